@@ -1,0 +1,133 @@
+#pragma once
+
+#include <initializer_list>
+#include <type_traits>
+
+namespace conform::detail {
+
+// Stands in for `?:` on a type that owns memory, which GCC 12 destroys twice in constant evaluation.
+template <class T>
+constexpr T either(bool first, const T& a, const std::type_identity_t<T>& b) {
+  if (first) return a;
+  return b;
+}
+
+// A growable array whose first `Inline` items need no allocation.
+// Hand-written because a check that runs in the compiler takes four times as long on std::vector.
+template <class T, int Inline = 0>
+class buffer {
+ public:
+  using value_type = T;
+
+  // Constant evaluation always uses the heap: GCC 12 mishandles returned objects that point into themselves.
+  constexpr buffer() noexcept {
+    if constexpr (Inline > 0) {
+      if (!std::is_constant_evaluated()) {
+        data_ = local_;
+        capacity_ = Inline;
+      }
+    }
+  }
+  constexpr buffer(std::initializer_list<T> items) : buffer() { append(items.begin(), static_cast<int>(items.size())); }
+  constexpr buffer(int count, const T& item) : buffer() { resize(count, item); }
+  constexpr buffer(const buffer& other) : buffer() { append(other.data_, other.size_); }
+  constexpr buffer(buffer&& other) noexcept : buffer() { take(other); }
+  constexpr buffer& operator=(const buffer& other) {
+    if (this != &other) {
+      size_ = 0;
+      append(other.data_, other.size_);
+    }
+    return *this;
+  }
+  constexpr buffer& operator=(buffer&& other) noexcept {
+    if (this != &other) take(other);
+    return *this;
+  }
+  constexpr ~buffer() {
+    if (capacity_ > Inline) delete[] data_;
+  }
+
+  constexpr int size() const { return size_; }
+  constexpr bool empty() const { return size_ == 0; }
+  constexpr T& operator[](int i) { return data_[i]; }
+  constexpr const T& operator[](int i) const { return data_[i]; }
+  constexpr T& back() { return data_[size_ - 1]; }
+  constexpr const T& back() const { return data_[size_ - 1]; }
+  constexpr T* begin() { return data_; }
+  constexpr T* end() { return size_ == 0 ? data_ : data_ + size_; }
+  constexpr const T* begin() const { return data_; }
+  constexpr const T* end() const { return size_ == 0 ? data_ : data_ + size_; }
+
+  // Returns the new item's index.
+  constexpr int push_back(T item) {
+    if (size_ == capacity_) grow(size_ + 1);
+    data_[size_] = static_cast<T&&>(item);
+    return size_++;
+  }
+  constexpr T pop_back() { return static_cast<T&&>(data_[--size_]); }
+
+  // `items` must not point into this buffer.
+  constexpr void append(const T* items, int count) {
+    if (size_ + count > capacity_) grow(size_ + count);
+    for (int i = 0; i < count; ++i) data_[size_++] = items[i];
+  }
+  constexpr void append(const buffer& other) { append(other.data_, other.size_); }
+  constexpr void insert(int at, T item) {
+    for (int i = push_back(item); i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
+    data_[at] = static_cast<T&&>(item);
+  }
+  constexpr void erase(int at) {
+    --size_;
+    for (int i = at; i < size_; ++i) data_[i] = static_cast<T&&>(data_[i + 1]);
+  }
+  constexpr void resize(int count, const T& item) {
+    if (count > capacity_) grow(count);
+    while (size_ < count) data_[size_++] = item;
+    size_ = count;
+  }
+  constexpr void truncate(int count) { size_ = count; }
+
+  // The index of the first equal item, or -1.
+  constexpr int find(const T& item) const {
+    for (int i = 0; i < size_; ++i) {
+      if (data_[i] == item) return i;
+    }
+    return -1;
+  }
+  constexpr bool contains(const T& item) const { return find(item) >= 0; }
+
+ private:
+  [[gnu::noinline]] constexpr void grow(int needed) {
+    int capacity = 2 * (capacity_ > Inline ? capacity_ : Inline + 4);
+    if (capacity < needed) capacity = needed;
+    T* larger = new T[static_cast<unsigned>(capacity)];
+    for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
+    if (capacity_ > Inline) delete[] data_;
+    data_ = larger;
+    capacity_ = capacity;
+  }
+
+  constexpr void take(buffer& other) {
+    if (other.capacity_ <= Inline) {
+      size_ = 0;
+      for (int i = 0; i < other.size_; ++i) push_back(static_cast<T&&>(other.data_[i]));
+    } else {
+      if (capacity_ > Inline) delete[] data_;
+      data_ = other.data_;
+      size_ = other.size_;
+      capacity_ = other.capacity_;
+      other.data_ = nullptr;
+      other.capacity_ = 0;
+    }
+    other.size_ = 0;
+  }
+
+  struct nothing {};
+
+  T* data_ = nullptr;
+  int size_ = 0;
+  int capacity_ = 0;
+  [[no_unique_address]] std::conditional_t<(Inline > 0), T, nothing> local_[unsigned{Inline > 0 ? Inline : 1}];
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace conform {
+
+// A string literal as a template argument. N counts the closing NUL.
+template <std::size_t N>
+struct fixed_string {
+  char chars[N]{};
+
+  constexpr fixed_string(const char (&literal)[N]) {
+    for (std::size_t i = 0; i < N; ++i) chars[i] = literal[i];
+  }
+  // `s` holds at least N - 1 characters.
+  constexpr explicit fixed_string(std::string_view s) {
+    for (std::size_t i = 0; i + 1 < N; ++i) chars[i] = s[i];
+  }
+
+  constexpr const char* data() const { return chars; }
+  constexpr std::size_t size() const { return N - 1; }
+  constexpr std::string_view view() const { return {chars, N - 1}; }
+};
+
+}  // namespace conform
