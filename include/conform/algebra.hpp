@@ -1,0 +1,4 @@
+#pragma once
+
+// Comparing size expressions.
+#include "conform/inference/compare.hpp"

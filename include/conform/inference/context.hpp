@@ -1,0 +1,377 @@
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "conform/inference/attributes.hpp"
+#include "conform/inference/match.hpp"
+#include "conform/inference/result.hpp"
+#include "conform/inference/value_operations.hpp"
+
+namespace conform {
+
+class context;
+
+namespace detail {
+
+// A rule with its type erased. A rule with options derives from this to carry them.
+struct erased_rule {
+  const signature_view* signature = nullptr;
+  void (*run)(const erased_rule&, std::string_view attributes, context&, const size_arguments&) = nullptr;
+  buffer<attribute_info> (*list_attributes)() = nullptr;
+  std::string_view attributes;
+};
+
+struct access;
+
+}  // namespace detail
+
+// Anything that a context can run: a rule object, or a rule from a registry.
+template <class R>
+concept shape_rule = requires(const R& r) {
+  { r.erased() } -> std::convertible_to<const detail::erased_rule&>;
+};
+
+struct named_size {
+  text name;
+  dim_handle size;
+};
+
+// Owns dimensions and shapes, and hands out handles to them. One context serves a single call, in the compiler or
+// at run time, or a whole graph. What any rule learns about a handle holds wherever that handle is used.
+//
+// Operations return values and never throw. The first failure is kept, later operations do no harm, and
+// `status()` or `apply` reports it. The operations on dimensions, shapes and constants are in the base classes.
+class context : public detail::value_operations {
+  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
+  template <class Piece>
+  static constexpr decltype(auto) as_text(const Piece& piece) {
+    if constexpr (requires { piece.to_text(); }) {
+      return piece.to_text();
+    } else {
+      return (piece);
+    }
+  }
+
+ public:
+  // Not defaulted, so that `context c{}` does not zero the inline storage.
+  constexpr context() {}  // NOLINT(modernize-use-equals-default)
+
+  // ---- Failure
+
+  constexpr bool failed() const { return e_.failed; }
+  constexpr result<void> status() const {
+    if (!e_.failed) return {};
+    if (e_.failure.get() == nullptr) return diagnostic{};  // only the verdict was wanted
+    return *e_.failure.get();
+  }
+
+  // Gives the failure and forgets it, so that the context can be used again.
+  constexpr result<void> take_status() {
+    result<void> out = status();
+    e_.failed = false;
+    e_.failure = {};
+    return out;
+  }
+
+  // Fails with a sentence joined from strings, integers and handles.
+  template <class... Pieces>
+  constexpr void fail(error_kind kind, const Pieces&... pieces) {
+    e_.fail([&](detail::explainer&) { return diagnostic{.kind = kind, .note = text::of(as_text(pieces)...)}; });
+  }
+  constexpr void fail(const diagnostic& error) {
+    e_.fail([&](detail::explainer&) { return error; });
+  }
+
+  // ---- Inside a rule
+
+  // Includes inputs given as absent, but not optional ones left off the end.
+  constexpr int input_count() const { return e_.frame < 0 ? 0 : e_.frames[e_.frame].input_count; }
+
+  // An optional input that was left out gives an empty handle.
+  constexpr shape_handle input(int i) {
+    if (i >= 0 && i < input_count()) return e_.shape(e_.input(e_.frame, i), i);
+    if (call_ != nullptr && i >= 0 && i < signature().input_count) return {};
+    fail(error_kind::misuse, "the rule read input ", i, " but has ", detail::counted(input_count(), "input"));
+    return unknown_shape();
+  }
+  constexpr shape_handle input(std::string_view name) {
+    for (int i = 0; call_ != nullptr && i < signature().input_count; ++i) {
+      if (signature().input(i).name == name) return input(i);
+    }
+    fail(error_kind::misuse, "the rule read an input named ", name, ", which its signature lacks");
+    return unknown_shape();
+  }
+
+  // Where the last output is variadic, `i` may also be the next index after those already set.
+  constexpr void set_output(int i, shape_handle shape) {
+    const int count = call_ != nullptr ? call_->outputs.size() : 0;
+    if (i >= 0 && i < count) {
+      call_->outputs[i] = e_.take(shape);
+    } else if (call_ == nullptr || i != count || !signature().variadic_outputs()) {
+      fail(error_kind::misuse, "the rule set output ", i, " but has ", detail::counted(count, "output"));
+    } else if (allows_outputs(count + 1)) {
+      call_->outputs.push_back(e_.take(shape));
+    }
+  }
+  constexpr void set_output(std::string_view name, shape_handle shape) {
+    for (int i = 0; call_ != nullptr && i < signature().output_count; ++i) {
+      if (signature().output(i).name == name) return set_output(i, shape);
+    }
+    fail(error_kind::misuse, "the rule set an output named ", name, ", which its signature lacks");
+  }
+  constexpr void set_outputs(std::initializer_list<shape_handle> shapes) {
+    int i = 0;
+    for (const shape_handle shape : shapes) set_output(i++, shape);
+  }
+
+  // For variadic outputs whose number depends on a size that is not known.
+  constexpr void set_unknown_outputs() {
+    if (call_ != nullptr) call_->count_is_known = false;
+    e_.mark_partial();
+  }
+
+  // Fails unless that many outputs are within the limit. Ask before making them.
+  constexpr bool allows_outputs(std::int64_t count) {
+    if (count > limits::outputs)
+      fail(error_kind::limit, "a call may have at most ", limits::outputs, " outputs but has ", count);
+    return count <= limits::outputs;
+  }
+
+  // Gives a size the name by which diagnostics will call it.
+  constexpr dim_handle let(std::string_view name, dim_or_size size) {
+    const detail::operand bound = size.in(e_);
+    e_.add_variable(name, bound);
+    return e_.dim(bound);
+  }
+
+  // What a variable of the signature stands for in this call.
+  constexpr dim_handle variable(std::string_view name) {
+    for (int i = 0; call_ != nullptr && i < signature().variable_count; ++i) {
+      if (signature().variables[i] == name) return e_.dim(call_->match->variable(i));
+    }
+    fail(error_kind::misuse, "the rule read a variable named ", name, ", which its signature lacks");
+    return unknown_dim();
+  }
+
+  // The value of a size option: `fallback`, or a new unknown, if it is unset.
+  constexpr dim_handle size(const attr::size& option) {
+    return option.bound >= 0 ? e_.dim(option.bound) : unknown_dim();
+  }
+  constexpr dim_handle size(const attr::size& option, dim_or_size fallback) {
+    return option.bound >= 0 ? e_.dim(option.bound) : make_dim(fallback);
+  }
+
+  // Empty if the option is unset. Items may be negative, as the -1 of a reshape is.
+  constexpr dim_list sizes(const attr::sizes& option) {
+    dim_list dims;
+    for (int i = 0; i < option.bound_count; ++i) dims.push_back(e_.dim(e_.axes[option.bound + i]));
+    return dims;
+  }
+
+  constexpr detail::buffer<named_size> named_sizes(const attr::named_sizes& option) {
+    detail::buffer<named_size> all;
+    for (int i = option.bound; i < option.bound + option.bound_count; ++i) {
+      all.push_back({e_.name_of(e_.variables[i]), e_.dim(e_.variables[i].bound)});
+    }
+    return all;
+  }
+
+  // ---- Running rules
+
+  // Runs a rule as one node of a graph. On failure the context is as it was, and the diagnostic names the node.
+  // A rule from a registry must outlive the context.
+  template <shape_rule Rule>
+  constexpr result<shape_list> apply(const Rule& rule, const detail::buffer<shape_handle, 8>& inputs,
+                                     std::string_view node = {}, const size_arguments& sizes = {}) {
+    if (e_.failed) return status().error();
+    shape_list outputs = call(rule, inputs, sizes, node);
+    if (e_.failed) return take_status().error();
+    return outputs;
+  }
+
+  // Runs a rule as a step of another. A failure is kept like any other, and the outputs are then unknown shapes.
+  template <shape_rule Rule>
+  constexpr shape_list call(const Rule& rule, const detail::buffer<shape_handle, 8>& inputs,
+                            const size_arguments& sizes = {}, std::string_view node = {}) {
+    index_list indices;
+    for (const shape_handle shape : inputs) indices.push_back(e_.take_optional(shape));
+    return invoke(rule.erased(), indices, sizes, node);
+  }
+
+ private:
+  friend detail::access;
+  using index_list = detail::buffer<int, 16>;
+
+  struct call_state {
+    index_list outputs;
+    detail::matcher* match = nullptr;
+    int depth = 0;
+    bool count_is_known = true;
+  };
+
+  constexpr const detail::signature_view& signature() const { return *e_.frames[e_.frame].signature; }
+
+  constexpr shape_list invoke(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
+                              std::string_view node) {
+    call_state state;
+    if (!e_.failed) {
+      const detail::store::mark before = e_.begin_changes();
+      run(rule, inputs, sizes, node, state);
+      e_.failed ? e_.undo(before) : e_.keep(before);
+      if (e_.failed && !e_.quiet) suggest_swap(rule, inputs, sizes);
+    }
+    shape_list outputs;
+    outputs.count_is_known = state.count_is_known;
+    if (e_.failed) {
+      for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
+    } else if (state.count_is_known) {
+      for (const int shape : state.outputs) outputs.push_back(e_.shape(shape));
+    }
+    return outputs;
+  }
+
+  constexpr void run(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
+                     std::string_view node, call_state& state) {
+    const int outer = e_.frame;
+    e_.frame = e_.frames.push_back({rule.signature, outer, e_.add_chars(node), static_cast<int>(node.size()),
+                                    e_.axes.size(), inputs.size(), e_.dims.size(), e_.variables.size(), -1, false});
+    e_.axes.append(inputs.begin(), inputs.size());
+    state.depth = call_ != nullptr ? call_->depth + 1 : 0;
+    call_state* const caller = std::exchange(call_, &state);
+    if (state.depth == limits::call_depth)
+      fail(error_kind::limit, "rules may nest at most ", limits::call_depth, " deep");
+    check_inputs(inputs);
+    if (!e_.failed) rule.run(rule, rule.attributes, *this, sizes);
+    call_ = caller;
+    e_.frames[e_.frame].end_variable = e_.variables.size();
+    e_.frame = outer;
+  }
+
+  constexpr void check_inputs(const index_list& inputs) {
+    const detail::signature_view& s = signature();
+    if (s.malformed) return fail(detail::signature_parser(s.source).error());
+    int least = s.input_count;
+    while (least > 0 && s.input(least - 1).optional) --least;
+    if (inputs.size() < least || (inputs.size() > s.input_count && !s.variadic_inputs())) {
+      return fail(error_kind::input_count, arity(least), " but got ", inputs.size());
+    }
+    for (int i = 0; i < inputs.size(); ++i) {
+      if (inputs[i] < 0 && !s.input(i).optional)
+        fail(error_kind::input_count, s.input_name(i), " is required but is absent");
+      detail::admit(e_, inputs[i], i);
+    }
+  }
+
+  constexpr text arity(int least) const {
+    const detail::signature_view& s = signature();
+    text out = "takes ";
+    if (s.variadic_inputs()) {
+      out.append("at least ", detail::counted(least, "input"));
+    } else {
+      out.append(detail::either(least < s.input_count, text::of(least, " to "), {}),
+                 detail::counted(s.input_count, "input"));
+    }
+    for (int i = 0; i < s.input_count; ++i) out.append(i > 0 ? ", " : " (", s.input(i).name);
+    return out.append(s.input_count > 0 ? ")" : "");
+  }
+
+  // The signature's part, then `function`, which may be null.
+  template <class Function>
+  constexpr void run_signature(bool has_function, const Function& function) {
+    const detail::signature_view& s = signature();
+    detail::matcher match(*this, e_, s);
+    call_->match = &match;
+    match.match_inputs();
+    const int fixed = s.output_count - (s.variadic_outputs() ? 1 : 0);
+    for (int i = 0; i < fixed && !e_.failed; ++i) call_->outputs.push_back(match.declared_output(i, has_function));
+    if (!e_.failed) function();
+    if (!has_function && s.variadic_outputs()) set_unknown_outputs();
+    for (int i = 0; i < call_->outputs.size() && !e_.failed; ++i)
+      finish_output(i, has_function, match.element_of(s.output(i)));
+    call_->match = nullptr;
+  }
+
+  constexpr void finish_output(int i, bool has_function, element_type element) {
+    int& output = call_->outputs[i];
+    if (output < 0 && !has_function) {
+      fail(error_kind::no_rule, "is declared without a shape rule, so nothing gives output ",
+           signature().output(i).name);
+    } else if (output < 0) {
+      const std::string_view name = signature().output(i).name;
+      fail(error_kind::output_unset, "the rule never set output ", detail::either(name.empty(), text::of(i), name));
+    } else if (element != element_type::unspecified) {
+      output = e_.take(with_element(e_.shape(output), element));
+    }
+  }
+
+  // Runs the rule again with two neighbouring axes of an input swapped, at the places that the diagnostic mentions.
+  [[gnu::cold, gnu::noinline]] constexpr void suggest_swap(const detail::erased_rule& rule, const index_list& inputs,
+                                                           const size_arguments& sizes) {
+    diagnostic* const error = e_.failure.get();
+    if (error == nullptr || !error->axis || error->rule != rule.signature->name || !error->hint.empty()) return;
+    detail::buffer<size_origin> places{{{}, {}, error->input, error->axis.value_or(0)}};
+    places.append(error->origins);
+    for (int p = 0; p < places.size() && p < 3; ++p) {
+      int i = 0;
+      while (i < inputs.size() && rule.signature->input_name(i) != places[p].input) ++i;
+      for (int axis = places[p].axis - 1; i < inputs.size() && axis <= places[p].axis; ++axis) {
+        if (!fits_swapped(rule, inputs, sizes, i, axis)) continue;
+        if (e_.rank(inputs[i]) > 2) {
+          error->hint = text::of("swapping axes ", axis, " and ", axis + 1, " of ", places[p].input, " would fit");
+        } else {
+          error->hint = detail::either(p > 0, text::of("the transpose of ", places[p].input, " would fit"),
+                                       "its transpose would fit");
+        }
+        return;
+      }
+    }
+  }
+
+  constexpr bool fits_swapped(const detail::erased_rule& rule, index_list inputs, const size_arguments& sizes, int i,
+                              int axis) {
+    if (inputs[i] < 0 || axis < 0 || axis + 1 >= e_.rank(inputs[i])) return false;
+    detail::buffer<int, 8> dims;
+    for (int a = 0; a < e_.rank(inputs[i]); ++a) dims.push_back(e_.axis(inputs[i], a));
+    if (e_.has_unknown(e_.root(dims[axis])) || e_.has_unknown(e_.root(dims[axis + 1]))) return false;
+    std::swap(dims[axis], dims[axis + 1]);
+    const detail::store::mark before = e_.begin_changes();
+    e_.failed = false;
+    e_.quiet = true;
+    inputs[i] = detail::add_unchecked_shape(e_, dims, e_.shapes[inputs[i]].element);
+    call_state state;
+    run(rule, inputs, sizes, {}, state);
+    e_.undo(before);
+    e_.quiet = false;
+    return !std::exchange(e_.failed, true);
+  }
+
+  call_state* call_ = nullptr;
+};
+
+namespace detail {
+
+// The library's door to a context's internals.
+struct access {
+  static constexpr engine& engine_of(context& c) { return c.e_; }
+
+  static constexpr shape_list invoke(context& c, const erased_rule& rule, const buffer<int, 16>& inputs,
+                                     const size_arguments& sizes = {}) {
+    return c.invoke(rule, inputs, sizes, {});
+  }
+
+  static constexpr void run_signature(context& c, bool has_function, const auto& function) {
+    c.run_signature(has_function, function);
+  }
+};
+
+constexpr result<any_shapes> snapshot(const context& c, const shape_list& outputs) {
+  if (c.failed()) return c.status().error();
+  any_shapes shapes;
+  shapes.count_is_known = outputs.count_is_known;
+  for (const shape_handle shape : outputs) shapes.push_back(shape.snapshot());
+  return shapes;
+}
+
+}  // namespace detail
+}  // namespace conform

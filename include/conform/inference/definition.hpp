@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/inference/context.hpp"
+
+namespace conform {
+
+// What defines a rule:
+//
+//   struct topk {
+//     static constexpr std::string_view signature = "topk(x: E?) -> values: E?, indices";
+//     static constexpr void infer(context& c, const topk_options& o);  // or (context&), or none
+//   };
+template <class Definition>
+concept rule_definition = requires {
+  { Definition::signature } -> std::convertible_to<std::string_view>;
+};
+
+namespace detail {
+
+struct no_options {
+  constexpr void declare(attributes&) {}
+};
+
+template <class Options>
+Options options_in(void (*)(context&, const Options&));
+no_options options_in(void (*)(context&));
+
+template <class Definition>
+concept has_function = requires { Definition::infer; };
+
+template <class Definition>
+struct options_for {
+  using type = no_options;
+};
+template <has_function Definition>
+struct options_for<Definition> {
+  using type = decltype(options_in(+Definition::infer));
+};
+
+template <class Options>
+struct rule_with_options : erased_rule {
+  Options options;
+};
+
+template <class Options, class Function>
+constexpr void run_with(Options& options, std::string_view given, context& c, const size_arguments& sizes,
+                        bool has_body, const Function& function) {
+  if (!std::same_as<Options, no_options> || !given.empty() || !sizes.empty()) {
+    attributes::bind(options, access::engine_of(c), given, sizes);
+  }
+  if (!c.failed()) access::run_signature(c, has_body, function);
+}
+
+template <class Definition, class Options>
+constexpr void run_definition(const erased_rule& rule, std::string_view given, context& c,
+                              const size_arguments& sizes) {
+  Options options = static_cast<const rule_with_options<Options>&>(rule).options;
+  run_with(options, given, c, sizes, has_function<Definition>, [&] {
+    if constexpr (requires { Definition::infer(c, options); }) {
+      Definition::infer(c, options);
+    } else if constexpr (has_function<Definition>) {
+      Definition::infer(c);
+    }
+  });
+}
+
+template <class Options>
+constexpr buffer<attribute_info> list_attributes() {
+  return attributes::list(Options{});
+}
+
+template <class Definition, class Options>
+constexpr rule_with_options<Options> erase(const Options& options, std::string_view attributes) {
+  return {{&signature_of<Definition>, &run_definition<Definition, Options>, &list_attributes<Options>, attributes},
+          options};
+}
+
+}  // namespace detail
+}  // namespace conform

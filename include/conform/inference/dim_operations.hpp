@@ -1,0 +1,164 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/inference/handles.hpp"
+#include "conform/inference/lowering.hpp"
+
+namespace conform::detail {
+
+// The part of `context` that works on dimensions.
+//
+// A `reason` is added to the diagnostic; it must be a literal, or outlive the context.
+class dim_operations {
+ public:
+  constexpr dim_handle make_dim(dim_or_size size) { return e_.dim(size.in(e_)); }
+  constexpr dim_handle unknown_dim() { return e_.dim(e_.unknown()); }
+
+  // `P+T`, `B=32`, `?`. Its names are the caller's, and hold throughout the context.
+  constexpr dim_handle parse_dim(std::string_view notation) {
+    const operand dim{lower_size(e_, notation), -1};
+    check_label(e_, dim);
+    return e_.dim(dim);
+  }
+
+  // ---- Conditions
+
+  // Unifies the two. Gives `expected`, unless only `actual` is known. A diagnostic blames `actual`.
+  constexpr dim_handle merge(dim_or_size expected, dim_or_size actual, const char* reason = nullptr) {
+    const operand a = expected.in(e_);
+    const operand b = actual.in(e_);
+    const bool learns = e_.has_unknown(e_.root(a.dim)) && !e_.has_unknown(e_.root(b.dim));
+    e_.require(relation::equal, b, a, reason);
+    return e_.dim(learns ? b : a);
+  }
+
+  // Gives `dim` if it was known, else a new dimension.
+  constexpr dim_handle with_value(dim_handle dim, std::int64_t value) {
+    const dim_handle wanted = make_dim(value);
+    const bool was_known = e_.is_known(e_.root(e_.take(dim).dim));
+    merge(wanted, dim);
+    return was_known ? dim : wanted;
+  }
+
+  constexpr void require_at_least(dim_or_size dim, dim_or_size bound, const char* reason = nullptr) {
+    require(relation::at_least, dim, bound, reason);
+  }
+  constexpr void require_at_most(dim_or_size dim, dim_or_size bound, const char* reason = nullptr) {
+    require(relation::at_most, dim, bound, reason);
+  }
+  // Only 0 is a multiple of 0.
+  constexpr void require_divisible(dim_or_size dim, dim_or_size divisor, const char* reason = nullptr) {
+    require(relation::divisible, dim, divisor, reason);
+  }
+
+  // The size that both stretch to. Only a plain 1 stretches, never a name.
+  constexpr dim_handle broadcast(dim_handle a, dim_handle b) {
+    const operand left = e_.take(a);
+    return e_.dim(e_.broadcast(left, e_.take(b)));
+  }
+
+  // `dim` must be a plain 1, or `target`.
+  constexpr dim_handle broadcast_to(dim_handle dim, dim_handle target, const char* reason = nullptr) {
+    require(relation::stretches, dim, target, reason);
+    return target;
+  }
+
+  // As a contract does: gives `actual` the name or expression `expected`. Unlike `merge`, a name binds to a
+  // plain number. Only another name refutes it.
+  constexpr dim_handle bind(dim_handle expected, dim_handle actual) {
+    const operand name = e_.take(expected);
+    const operand size = e_.take(actual);
+    const int top = e_.root(size.dim);
+    const form symbol = e_.dims[name.dim].made;
+    if (!e_.is_known(top) || symbol <= known || e_.pool[symbol].has_unknown) return merge(expected, actual);
+    const int named = labelled(e_, name.dim, e_.dims[top].value);
+    e_.require(relation::equal, size, {named, -1});
+    e_.require(relation::pinned, {e_.dims[size.dim].made == known ? size.dim : named, size.place}, name);
+    return e_.dim(named);
+  }
+
+  // ---- Arithmetic. Where the result is an operand, as in `a + 0`, these give that very handle.
+
+  constexpr dim_handle add(dim_or_size a, dim_or_size b) { return arithmetic(size_op::add, a, b); }
+  constexpr dim_handle multiply(dim_or_size a, dim_or_size b) { return arithmetic(size_op::multiply, a, b); }
+  constexpr dim_handle divide(dim_or_size a, dim_or_size b) { return arithmetic(size_op::divide, a, b); }
+  constexpr dim_handle floor_divide(dim_or_size a, dim_or_size b) { return arithmetic(size_op::floor_divide, a, b); }
+  constexpr dim_handle min(dim_or_size a, dim_or_size b) { return arithmetic(size_op::min, a, b); }
+  constexpr dim_handle max(dim_or_size a, dim_or_size b) { return arithmetic(size_op::max, a, b); }
+
+  // Unlike `a - b`, a negative result fails here and now.
+  constexpr dim_handle subtract(dim_or_size a, dim_or_size b) {
+    const dim_handle left = make_dim(a);
+    const dim_handle right = make_dim(b);
+    require_at_least(left, right, "their difference is a size");
+    return arithmetic(size_op::subtract, left, right);
+  }
+
+  // Always a new dimension. A 0 anywhere gives 0, whatever the others would multiply to.
+  constexpr dim_handle product(const dim_list& dims) {
+    if (dims.size() < 2) return dims.empty() ? make_dim(1) : dims[0] * 1;
+    dim_handle total = dims[0];
+    for (const dim_handle d : dims) {
+      if (is(e_.take(d), 0)) return d * 1;
+    }
+    for (int i = 1; i < dims.size(); ++i) total = total * dims[i];
+    return total;
+  }
+
+ protected:
+  engine e_;
+
+ private:
+  constexpr void require(relation kind, dim_or_size subject, dim_or_size other, const char* reason) {
+    const operand first = subject.in(e_);
+    e_.require(kind, first, other.in(e_), reason);
+  }
+
+  constexpr bool is(operand o, int64_t value) {
+    const int top = e_.root(o.dim);
+    return e_.is_known(top) && e_.dims[top].value == value;
+  }
+
+  constexpr dim_handle arithmetic(size_op op, dim_or_size left, dim_or_size right) {
+    const operand a = left.in(e_);
+    const operand b = right.in(e_);
+    // Arithmetic on B=32 gives a plain number.
+    if (const operand* same = operand_as_result(op, a, b); same != nullptr) {
+      const int top = e_.root(same->dim);
+      if (!e_.is_known(top) || e_.dims[top].label == no_form) return e_.dim(*same);
+    }
+    return e_.dim(e_.operate(op, a, b));
+  }
+
+  constexpr const operand* operand_as_result(size_op op, const operand& a, const operand& b) {
+    switch (op) {
+      case size_op::add: return is(a, 0) ? &b : neutral(a, b, 0);
+      case size_op::subtract: return neutral(a, b, 0);
+      case size_op::multiply:
+        if (is(a, 0) || is(b, 0)) return is(a, 0) ? &a : &b;
+        return is(a, 1) ? &b : neutral(a, b, 1);
+      case size_op::min:
+      case size_op::max: return extreme(op, a, b);
+      default: return neutral(a, b, 1);
+    }
+  }
+
+  constexpr const operand* neutral(const operand& a, const operand& b, int64_t value) {
+    return is(b, value) ? &a : nullptr;
+  }
+
+  constexpr const operand* extreme(size_op op, const operand& a, const operand& b) {
+    const int x = e_.root(a.dim);
+    const int y = e_.root(b.dim);
+    if (e_.is_known(x) && e_.is_known(y)) {
+      const bool second =
+          op == size_op::min ? e_.dims[y].value < e_.dims[x].value : e_.dims[y].value > e_.dims[x].value;
+      return second ? &b : &a;
+    }
+    if (op == size_op::max || e_.dims[a.dim].may_be_negative || e_.dims[b.dim].may_be_negative) return nullptr;
+    return is(a, 0) ? &a : neutral(b, b, 0);
+  }
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/inference/handles.hpp"
+#include "conform/inference/syntax.hpp"
+
+// Brings text and values into a context. Shapes arrive unchecked, so that the rule that first takes one can name
+// the input whose size is impossible.
+namespace conform::detail {
+
+// A number that goes by the expression in `symbol`: the B=32 of the notation.
+constexpr int labelled(engine& e, int symbol, int64_t value) {
+  const int dim = e.add_dim(source::constant, known, value, symbol);
+  if (const form f = e.dims[symbol].made; f > known && !e.pool[f].has_unknown) e.dims[dim].label = f;
+  return dim;
+}
+
+constexpr int lower_size(engine& e, const shape_parser& parser, const size_syntax& size) {
+  const auto leaf = [&](const size_token& token) {
+    if (token.kind == token_kind::name) return e.named(parser.name_of(token));
+    return token.kind == token_kind::number ? e.constant(token.value) : e.unknown();
+  };
+  const auto combine = [&](size_op op, int a, int b) {
+    const int dim = e.operate(op, {a, -1}, {b, -1});
+    if (e.dims[dim].expression == unbound && !e.has_unknown(e.root(a)) && !e.has_unknown(e.root(b))) {
+      e.fail_with(error_kind::limit, "an expression may have at most ", limits::expression_terms,
+                  " terms once multiplied out, with coefficients below 2^63, and cannot nest without end");
+    }
+    return dim;
+  };
+  const int dim = fold_size(parser.tokens.begin(), size, leaf, combine);
+  return size.pinned >= 0 ? labelled(e, dim, size.pinned) : dim;
+}
+
+constexpr bool scanned(engine& e, const scanner& in) {
+  if (in.failed()) e.fail([&](explainer&) { return in.error(); });
+  return !in.failed();
+}
+
+constexpr int read_size(engine& e, scanner& in) {
+  shape_parser parser(in);
+  const size_syntax size = parser.sizes[parser.size()];
+  return in.failed() ? e.unknown() : lower_size(e, parser, size);
+}
+
+constexpr int lower_size(engine& e, std::string_view source) {
+  scanner in(source, "the size");
+  const int dim = read_size(e, in);
+  in.expect_end("an operator or the end of the text");
+  scanned(e, in);
+  return dim;
+}
+
+constexpr int add_unchecked_shape(engine& e, const buffer<int, 8>& dims, element_type element) {
+  if (dims.size() > limits::rank) {
+    e.fail_with(error_kind::limit, "a shape may have at most ", limits::rank, " axes but has ", dims.size());
+    return e.unknown_shape(-1);
+  }
+  const int shape = e.add_shape(e.axes.size(), dims.size(), element);
+  e.axes.append(dims.begin(), dims.size());
+  e.shapes[shape].unchecked = true;
+  return shape;
+}
+
+// -1 for an absent shape.
+constexpr int read_shape(engine& e, scanner& in) {
+  shape_parser parser(in);
+  const shape_syntax shape = parser.shape();
+  if (in.failed() || shape.kind == shape_syntax::unranked) return e.unknown_shape(-1, shape.element);
+  if (shape.kind == shape_syntax::absent) return -1;
+  buffer<int, 8> dims;
+  for (const size_syntax& size : parser.sizes) dims.push_back(lower_size(e, parser, size));
+  return add_unchecked_shape(e, dims, shape.element);
+}
+
+// Shapes with `;` between them.
+constexpr buffer<int, 16> lower_shapes(engine& e, std::string_view source) {
+  scanner in(source, "the inputs");
+  buffer<int, 16> shapes;
+  do {
+    shapes.push_back(read_shape(e, in));
+  } while (!e.failed && in.accept(';'));
+  if (!e.failed) in.expect_end("a semicolon or the end of the text");
+  scanned(e, in);
+  return shapes;
+}
+
+constexpr int lower_shape(engine& e, const any_shape& shape) {
+  if (!shape.rank()) return e.unknown_shape(-1, shape.element());
+  buffer<int, 8> dims;
+  for (int i = 0; i < shape.rank().value_or(0); ++i) {
+    const std::optional<int64_t> size = shape[i];
+    if (shape.symbol(i).empty()) {
+      dims.push_back(size ? e.constant(*size) : e.unknown());
+    } else {
+      const int symbol = lower_size(e, shape.symbol(i));
+      dims.push_back(size ? labelled(e, symbol, *size) : symbol);
+    }
+  }
+  return add_unchecked_shape(e, dims, shape.element());
+}
+
+constexpr void check_label(engine& e, operand size) {
+  if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0) {
+    e.require(relation::pinned, size, {d.a, -1});
+  }
+}
+
+// Checks that the sizes of a new shape are possible. `input` is its place in the running rule, or -1.
+constexpr void admit(engine& e, int shape, int input) {
+  if (shape < 0 || !e.shapes[shape].unchecked) return;
+  const shape_record s = e.shapes[shape];
+  e.shapes.edit(shape).unchecked = false;
+  for (int i = 0; i < s.rank; ++i) {
+    const operand size{e.axes[s.first + i], input < 0 ? -1 : input * limits::rank + i};
+    if (e.dims[size.dim].a < 0 && !e.dims[size.dim].may_be_negative) continue;
+    const role saved = std::exchange(e.new_conditions, role::implied);
+    e.require_size(size);
+    check_label(e, size);
+    e.new_conditions = saved;
+  }
+}
+
+}  // namespace conform::detail

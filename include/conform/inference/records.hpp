@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+
+#include "conform/algebra/arithmetic.hpp"
+#include "conform/algebra/interner.hpp"
+#include "conform/inference/element_type.hpp"
+#include "conform/inference/signature.hpp"
+
+// What a context stores. Records refer to each other by index, with -1 for none.
+// They have no default values, so that a fresh context touches none of its inline storage.
+namespace conform::detail {
+
+// How a dimension came to be. This is its recipe: diagnostics quote it and plans compute by it.
+enum class source : unsigned char {
+  constant,   // if labelled, `a` is the dimension that holds the label's expression
+  given,      // a size that the caller supplies
+  name,       // the one record behind each name; `a` is the dimension that pinned it
+  variable,   // an unknown that a rule introduced; `a` is the dimension that it was solved as
+  symbolic,   // the form `made`
+  operation,  // a op b
+  quotient,   // a / b, where 0 / 0 is undetermined and no error
+  broadcast   // whichever of a and b is not 1
+};
+
+inline constexpr form known = no_form;
+inline constexpr form unbound = -1;
+
+struct dim_record {
+  // What is known now. Only the root of a class of unified dimensions, which is its oldest, holds it.
+  int64_t value;
+  form expression;  // `known` if `value` holds, `unbound`, or a form
+  form label;       // the B of B=32
+  int parent;
+  int version;  // of the store when `expression` was last brought up to date
+  int first_watcher;
+  int last_watcher;
+
+  form made;  // `expression` at the start
+  int a;
+  int b;  // for an unknown that has been bound: the dimension that it was learnt from
+  source from;
+  size_op op;
+  bool may_be_negative;
+};
+
+struct shape_record {
+  int first;  // in the table of axes
+  int rank;   // -1 if unknown
+  int link;   // for an unknown rank: the shape that it was unified with, or itself
+  int min_rank;
+  int max_rank;
+  int attachment;
+  element_type element;
+  bool unchecked;  // its sizes are checked by the first rule that takes it, which can name it
+};
+
+// Runs in the table of axes: a tensor's constant elements, and the shapes behind a resource.
+struct attachment_record {
+  int first_value;
+  int value_count;
+  int first_content;
+  int content_count;
+};
+
+// A dimension, and the input axis through which a rule reached it. One dimension can stand in several inputs.
+struct operand {
+  int dim;
+  int place;  // input * limits::rank + axis, or -1
+};
+
+enum class relation : unsigned char {
+  equal,
+  at_least,
+  at_most,
+  divisible,
+  stretches,  // the subject is 1 or the other
+  broadcast,  // one of them is 1, or they are equal
+  pinned      // the subject is a number that the other, an expression in names, is said to have
+};
+
+// The meaning of each relation on numbers, for plans too.
+[[gnu::always_inline]] constexpr bool holds(relation kind, int64_t subject, int64_t other) {
+  switch (kind) {
+    case relation::at_least: return subject >= other;
+    case relation::at_most: return subject <= other;
+    case relation::divisible: return other == 0 ? subject == 0 : other == -1 || subject % other == 0;
+    case relation::stretches: return subject == other || subject == 1;
+    case relation::broadcast: return subject == other || subject == 1 || other == 1;
+    default: return subject == other;
+  }
+}
+
+enum class role : unsigned char {
+  checked,  // a plan must check it
+  implied,  // it follows from the other conditions, and serves to find a mistake earlier
+};
+
+struct condition {
+  relation kind;
+  operand subject;
+  operand other;
+  const char* reason;
+  int related;  // a broadcast's result, or the expression that was solved to get this condition
+  int frame;
+  int version;  // of the store when it was last judged
+  role use;
+  bool open;
+};
+
+struct watcher {
+  int condition;
+  int next;
+};
+
+// A rule's own name for a dimension.
+struct variable_record {
+  const char* name;  // null if the name is at `first_char` in the table of characters
+  int first_char;
+  int length;
+  operand bound;
+  int frame;
+};
+
+// One application of a rule. Frames are kept, since a condition can fail long after it.
+struct frame_record {
+  const signature_view* signature;
+  int parent;
+  int first_char;  // the node's name
+  int length;
+  int first_input;  // in the table of axes; -1 stands for an absent input
+  int input_count;
+  int first_dim;
+  int first_variable;
+  int end_variable;  // -1 while it runs
+  bool partial;      // the rule asked for a rank or a size that was not known, so it may have skipped checks
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <atomic>
+#include <string_view>
+#include <utility>
+
+#include "conform/inference/definition.hpp"
+#include "conform/support/nearest.hpp"
+
+namespace conform {
+
+// An input or an output, as a registry lists it.
+struct port_info {
+  std::string_view name;  // empty for an output without one
+  bool optional = false;
+  bool variadic = false;
+};
+
+// A rule that a registry owns, valid as long as that registry. A context can apply it.
+class registered_rule {
+  struct erased_form : detail::erased_rule {
+    const detail::erased_rule* original;
+  };
+
+ public:
+  std::string_view name() const { return rule_->signature->name; }
+  std::string_view signature() const { return rule_->signature->source; }
+  detail::buffer<port_info> inputs() const { return ports(0, rule_->signature->input_count); }
+  detail::buffer<port_info> outputs() const {
+    return ports(rule_->signature->input_count, rule_->signature->output_count);
+  }
+  detail::buffer<attribute_info> attributes() const { return rule_->list_attributes(); }
+
+  // The rule with attributes as text, such as `axis=0`. It refers to that text, so use it in the same expression.
+  registered_rule with(std::string_view attribute_text) const {
+    registered_rule copy = *this;
+    copy.attributes_ = attribute_text;
+    return copy;
+  }
+
+  erased_form erased() const {
+    erased_form out{*rule_, rule_};
+    out.run = [](const detail::erased_rule& self, std::string_view given, context& c, const size_arguments& sizes) {
+      const detail::erased_rule& original = *static_cast<const erased_form&>(self).original;
+      original.run(original, given, c, sizes);
+    };
+    if (!attributes_.empty()) out.attributes = attributes_;
+    return out;
+  }
+
+  registered_rule() = default;
+
+ private:
+  friend class registry;
+
+  explicit registered_rule(const detail::erased_rule* rule) : rule_(rule) {}
+
+  detail::buffer<port_info> ports(int first, int count) const {
+    detail::buffer<port_info> all;
+    for (int i = first; i < first + count; ++i) {
+      const detail::parameter& p = rule_->signature->parameters[i];
+      all.push_back({p.name, p.optional, p.variadic});
+    }
+    return all;
+  }
+
+  const detail::erased_rule* rule_ = nullptr;
+  std::string_view attributes_;
+};
+
+namespace detail {
+
+template <class Names>
+constexpr diagnostic unknown_rule(std::string_view name, const Names& names) {
+  const std::string_view near = nearest(name, names);
+  return {.kind = error_kind::unknown_rule,
+          .note = either(!name.empty(), text::of("no rule is named ", excerpt(name)), "the name of the rule is empty"),
+          .hint = either(!near.empty(), text::of("did you mean ", near, '?'), {})};
+}
+
+}  // namespace detail
+
+// Runs a rule on inputs in the notation, such as `[2,?];[B,4];-`. Sizes and ranks may be unknown.
+template <shape_rule Rule>
+constexpr result<any_shapes> infer(const Rule& rule, std::string_view inputs) {
+  context c;
+  const auto erased = rule.erased();
+  const detail::buffer<int, 16> shapes = detail::lower_shapes(detail::access::engine_of(c), inputs);
+  if (!c.failed()) return detail::snapshot(c, detail::access::invoke(c, erased, shapes));
+  diagnostic error = c.status().error();
+  error.rule = erased.signature->name;
+  return error;
+}
+
+// Rules by name. Any number of threads may add, look up and infer at once: rules are never changed or removed.
+class registry {
+ public:
+  registry() = default;
+  registry(const registry&) = delete;
+  registry& operator=(const registry&) = delete;
+  ~registry() {
+    for (const std::atomic<entry*>& bucket : buckets_) {
+      for (const entry* e = bucket.load(); e != nullptr;) delete std::exchange(e, e->next);
+    }
+  }
+
+  // Adds a rule object under the name in its signature. Each `add` fails if that name is taken.
+  template <shape_rule Rule>
+  result<registered_rule> add(const Rule& rule) {
+    return insert(new holder<std::remove_cvref_t<decltype(rule.erased())>>(rule.erased()));
+  }
+
+  // Adds a rule from a signature. One whose outputs have no shapes declares an op without a rule.
+  result<registered_rule> add(std::string_view signature) {
+    return insert(new parsed_entry<std::nullptr_t>(signature, nullptr));
+  }
+
+  // The same, with a function that runs once the inputs match. It may be called from several threads at once.
+  template <std::invocable<context&> Function>
+  result<registered_rule> add(std::string_view signature, Function function) {
+    return insert(new parsed_entry<Function>(signature, std::move(function)));
+  }
+
+  // An unknown name suggests the nearest.
+  result<registered_rule> find(std::string_view name) const {
+    while (!name.empty() && detail::is_space(name.front())) name.remove_prefix(1);
+    while (!name.empty() && detail::is_space(name.back())) name.remove_suffix(1);
+    if (const entry* found = search(buckets_[bucket_of(name)].load(), name)) return registered_rule(found->rule);
+    detail::buffer<std::string_view> names;
+    for (const registered_rule& rule : rules()) names.push_back(rule.name());
+    return detail::unknown_rule(name, names);
+  }
+
+  // In the order of their names.
+  detail::buffer<registered_rule> rules() const {
+    detail::buffer<registered_rule> all;
+    for (const std::atomic<entry*>& bucket : buckets_) {
+      for (const entry* e = bucket.load(); e != nullptr; e = e->next) {
+        int at = all.size();
+        while (at > 0 && e->rule->signature->name < all[at - 1].name()) --at;
+        all.insert(at, registered_rule(e->rule));
+      }
+    }
+    return all;
+  }
+
+  // `attributes` may be empty or `-`.
+  result<any_shapes> infer(std::string_view name, std::string_view attributes, std::string_view inputs) const {
+    const result<registered_rule> rule = find(name);
+    if (!rule) return rule.error();
+    return conform::infer(rule->with(attributes), inputs);
+  }
+
+ private:
+  struct entry {
+    entry() = default;
+    entry(const entry&) = delete;
+    entry& operator=(const entry&) = delete;
+    virtual ~entry() = default;
+
+    const detail::erased_rule* rule = nullptr;
+    entry* next = nullptr;
+  };
+
+  template <class Erased>
+  struct holder final : entry {
+    explicit holder(const Erased& given) : erased(given) { rule = &erased; }
+    Erased erased;
+  };
+
+  template <class Function>
+  struct parsed_entry final : entry, detail::erased_rule {
+    parsed_entry(std::string_view given, Function f) : source(given), function(std::move(f)) {
+      signature = &view;
+      list_attributes = &detail::list_attributes<detail::no_options>;
+      run = &run_parsed;
+      rule = this;
+    }
+
+    static void run_parsed(const erased_rule& self, std::string_view given, context& c, const size_arguments& sizes) {
+      detail::no_options none;
+      detail::run_with(none, given, c, sizes, !std::is_null_pointer_v<Function>, [&] {
+        if constexpr (!std::is_null_pointer_v<Function>) static_cast<const parsed_entry&>(self).function(c);
+      });
+    }
+
+    text source;
+    detail::signature_parser parser{source};
+    detail::signature_view view = parser.view();
+    Function function;
+  };
+
+  static constexpr unsigned bucket_count = 256;
+
+  static unsigned bucket_of(std::string_view name) { return std::hash<std::string_view>()(name) % bucket_count; }
+
+  static const entry* search(const entry* list, std::string_view name) {
+    while (list != nullptr && list->rule->signature->name != name) list = list->next;
+    return list;
+  }
+
+  // Takes ownership.
+  result<registered_rule> insert(entry* made) {
+    const detail::signature_view& signature = *made->rule->signature;
+    std::atomic<entry*>& bucket = buckets_[bucket_of(signature.name)];
+    made->next = bucket.load();
+    while (!signature.malformed && !signature.name.empty() && search(made->next, signature.name) == nullptr) {
+      if (bucket.compare_exchange_weak(made->next, made)) return registered_rule(made->rule);
+    }
+    diagnostic error{.kind = error_kind::misuse,
+                     .note = signature.name.empty()
+                                 ? text("a rule in a registry needs a name")
+                                 : text::of("a rule named ", signature.name, " is already registered")};
+    if (signature.malformed) error = detail::signature_parser(signature.source).error();
+    delete made;
+    return error;
+  }
+
+  std::atomic<entry*> buckets_[bucket_count]{};
+};
+
+}  // namespace conform

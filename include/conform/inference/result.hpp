@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+
+#include "conform/inference/diagnostic.hpp"
+#include "conform/inference/shape_error.hpp"
+
+namespace conform {
+namespace detail {
+
+// The diagnostic lives on the heap so that a success costs one null pointer.
+// std::unique_ptr is not constexpr in C++20.
+class outcome {
+ public:
+  constexpr outcome() = default;
+  constexpr explicit outcome(diagnostic* owned) : error_(owned) {}
+  constexpr outcome(const outcome& other) : error_(other.error_ != nullptr ? new diagnostic(*other.error_) : nullptr) {}
+  constexpr outcome(outcome&& other) noexcept : error_(std::exchange(other.error_, nullptr)) {}
+  constexpr outcome& operator=(outcome other) noexcept {
+    std::swap(error_, other.error_);
+    return *this;
+  }
+  constexpr ~outcome() {
+    if (error_ != nullptr) destroy(error_);
+  }
+
+  constexpr diagnostic* get() const { return error_; }
+
+ private:
+  [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
+
+  diagnostic* error_ = nullptr;
+};
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_misuse(const char* what) {
+  throw_shape_error({.kind = error_kind::misuse, .note = what});
+}
+
+}  // namespace detail
+
+// A value or a diagnostic, after std::expected. Asking for the one that it lacks throws `shape_error`.
+template <class T>
+class result;
+
+template <>
+class [[nodiscard]] result<void> {
+ public:
+  using value_type = void;
+
+  constexpr result() = default;
+  constexpr result(diagnostic error) : error_(new diagnostic(std::move(error))) {}
+  constexpr explicit result(detail::outcome error) : error_(std::move(error)) {}
+
+  constexpr bool has_value() const { return error_.get() == nullptr; }
+  constexpr explicit operator bool() const { return has_value(); }
+  constexpr void value() const {
+    if (!has_value()) detail::throw_shape_error(*error_.get());
+  }
+  constexpr void operator*() const { value(); }
+  constexpr const diagnostic& error() const {
+    if (has_value()) detail::throw_misuse("error() was called on a result that holds no error");
+    return *error_.get();
+  }
+
+ private:
+  detail::outcome error_;
+};
+
+template <class T>
+class [[nodiscard]] result {
+ public:
+  using value_type = T;
+
+  constexpr result(T value) : value_(std::move(value)) {}
+  constexpr result(diagnostic error) : status_(std::move(error)) {}
+  constexpr explicit result(detail::outcome error) : status_(std::move(error)) {}
+
+  constexpr bool has_value() const { return value_.has_value(); }
+  constexpr explicit operator bool() const { return has_value(); }
+  constexpr const diagnostic& error() const { return status_.error(); }
+
+  constexpr T& value() & { return checked(*this); }
+  constexpr const T& value() const& { return checked(*this); }
+  constexpr T value() && { return std::move(checked(*this)); }
+  constexpr T& operator*() & { return value(); }
+  constexpr const T& operator*() const& { return value(); }
+  constexpr T operator*() && { return std::move(value()); }
+  constexpr T* operator->() { return &value(); }
+  constexpr const T* operator->() const { return &value(); }
+
+ private:
+  static constexpr auto& checked(auto& self) {
+    if (!self.value_.has_value()) detail::throw_shape_error(self.error());
+    return *self.value_;
+  }
+
+  std::optional<T> value_;
+  result<void> status_;
+};
+
+}  // namespace conform

@@ -1,0 +1,365 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "conform/inference/dim_operations.hpp"
+
+namespace conform::detail {
+
+// The part of `context` that works on shapes. After a failure each still returns a shape of the rank asked for,
+// so a rule needs no error paths.
+class shape_operations : public dim_operations {
+  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
+  constexpr shape_handle build(const auto& dims, element_type element) {
+    if (!is_possible_rank(static_cast<std::int64_t>(dims.size()))) return unknown_shape(element);
+    const int first = e_.axes.size();
+    for (const dim_or_size dim : dims) {
+      const operand size = dim.in(e_);
+      e_.require_size(size);
+      e_.axes.push_back(size.dim);
+    }
+    return e_.shape(e_.add_shape(first, e_.axes.size() - first, element));
+  }
+
+  constexpr shape_handle match(shape_handle shape, const auto& dims) {
+    if (!shape) return shape;
+    const shape_handle ranked = with_rank(shape, static_cast<std::int64_t>(dims.size()));
+    int axis = 0;
+    for (const dim_or_size dim : dims) merge(dim, ranked[axis++]);
+    return ranked;
+  }
+
+ public:
+  using dim_operations::broadcast;
+  using dim_operations::broadcast_to;
+  using dim_operations::merge;
+
+  // ---- Making. Each gives a new shape that holds the very handles passed in.
+
+  constexpr shape_handle make_shape(std::initializer_list<dim_or_size> dims,
+                                    element_type element = element_type::unspecified) {
+    return build(dims, element);
+  }
+  constexpr shape_handle make_shape(const dim_list& dims, element_type element = element_type::unspecified) {
+    return build(dims, element);
+  }
+  constexpr shape_handle make_shape(const any_shape& shape) { return admitted(lower_shape(e_, shape)); }
+
+  // `f32[B,?,3]`, `?`, or `-` for an absent shape.
+  constexpr shape_handle parse_shape(std::string_view notation) {
+    scanner in(notation, "the shape");
+    const int shape = read_shape(e_, in);
+    in.expect_end();
+    scanned(e_, in);
+    return admitted(shape);
+  }
+
+  constexpr shape_handle unknown_shape(element_type element = element_type::unspecified) {
+    return e_.shape(e_.unknown_shape(-1, element));
+  }
+  constexpr shape_handle unknown_shape(std::int64_t rank, element_type element = element_type::unspecified) {
+    return e_.shape(e_.unknown_shape(is_possible_rank(rank) ? static_cast<int>(rank) : -1, element));
+  }
+
+  // ---- Rank. Each gives `shape` itself unless it learns the rank. Bounds on an unknown rank are remembered.
+
+  constexpr shape_handle with_rank(shape_handle shape, std::int64_t rank) {
+    return with_rank_between(shape, rank, rank);
+  }
+  constexpr shape_handle with_rank_at_least(shape_handle shape, std::int64_t rank) {
+    return with_rank_between(shape, rank, limits::rank);
+  }
+  constexpr shape_handle with_rank_at_most(shape_handle shape, std::int64_t rank) {
+    return with_rank_between(shape, 0, rank < limits::rank ? rank : limits::rank);
+  }
+
+  constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low, std::int64_t high,
+                                           const char* reason = nullptr) {
+    const int index = e_.take(shape);
+    const int top = e_.structure(index);
+    const shape_record s = e_.shapes[top];
+    if (s.rank >= low && s.rank <= high && s.rank >= 0) return shape;
+    if (!is_possible_rank(low) || !is_possible_rank(high)) return unknown_shape();
+    const int least = s.min_rank > low ? s.min_rank : static_cast<int>(low);
+    const int most = s.max_rank < high ? s.max_rank : static_cast<int>(high);
+    if (s.rank >= 0 || least > most) {
+      e_.fail([&](explainer& x) {
+        const text actual = either(s.rank >= 0, rank_text(s.rank, s.rank), rank_text(s.min_rank, s.max_rank));
+        diagnostic out = x.about(index, input_of(shape), error_kind::rank, rank_text(low, high), actual);
+        out.note = reason != nullptr ? reason : "";
+        return out;
+      });
+      return low == high ? unknown_shape(low) : unknown_shape();
+    }
+    e_.shapes.edit(top).min_rank = least;
+    e_.shapes.edit(top).max_rank = most;
+    if (least < most) return shape;
+    const int ranked = copy_of(index, e_.unknown_shape(least));
+    e_.shapes.edit(top).link = ranked;
+    return low == high ? e_.shape(ranked, input_of(shape)) : shape;
+  }
+
+  // The index of `axis` counted from the start, among the axes of `shape` and `extra` more.
+  // Empty if the rank is unknown, or after failing for an axis out of range.
+  constexpr std::optional<int> axis_index(shape_handle shape, std::int64_t axis, int extra = 0) {
+    const int count = shape.rank().value_or(limits::rank - extra) + extra;
+    if (axis < -count || axis >= count) {
+      e_.fail([&](explainer& x) {
+        if (shape.rank()) return x.axis_out_of_range(e_.take(shape), input_of(shape), axis, extra);
+        return axis_error("a shape of the highest rank", axis, count);
+      });
+      return std::nullopt;
+    }
+    if (!shape.rank()) return std::nullopt;
+    return static_cast<int>(axis < 0 ? axis + count : axis);
+  }
+
+  // ---- Merging
+
+  // Requires that rank and those sizes. An absent shape passes.
+  constexpr shape_handle expect(shape_handle shape, std::initializer_list<dim_or_size> dims) {
+    return match(shape, dims);
+  }
+  constexpr shape_handle expect(shape_handle shape, const dim_list& dims) { return match(shape, dims); }
+
+  // Unifies the two. Gives `expected` if it knew all that `actual` did, else `actual` if that knew all, else a new
+  // shape.
+  constexpr shape_handle merge(shape_handle expected, shape_handle actual) {
+    const undo_on_failure guard(e_);
+    const element_type element = common_element({expected, actual});
+    const int rank = e_.rank(e_.take(expected));
+    const int other_rank = e_.rank(e_.take(actual));
+    if (rank < 0 && other_rank < 0) return with_element(link_unknown(expected, actual), element);
+    const shape_handle a = with_rank(expected, rank < 0 ? other_rank : rank);
+    const shape_handle b = with_rank(actual, rank < 0 ? other_rank : rank);
+    bool learns = rank < 0;
+    bool teaches = other_rank < 0;
+    dim_list dims = a.dims();
+    for (int i = 0; i < dims.size(); ++i) {
+      learns = learns || (is_unknown(a[i]) && !is_unknown(b[i]));
+      teaches = teaches || (is_unknown(b[i]) && !is_unknown(a[i]));
+    }
+    for (int i = 0; i < dims.size(); ++i) dims[i] = is_unknown(a[i]) && !is_unknown(b[i]) ? b[i] : a[i];
+    for (int i = 0; i < dims.size(); ++i) merge(a[i], b[i]);
+    if (e_.failed) return expected;
+    return learns && teaches ? make_shape(dims, element) : with_element(learns ? actual : expected, element);
+  }
+
+  struct prefix_merge {
+    shape_handle shape;
+    shape_handle prefix;
+  };
+
+  // Unifies `prefix` with the leading axes of `shape`. Gives two new shapes, or both untouched if a rank is unknown.
+  constexpr prefix_merge merge_prefix(shape_handle shape, shape_handle prefix) {
+    const undo_on_failure guard(e_);
+    if (const std::optional<int> length = prefix.rank()) with_rank_at_least(shape, *length);
+    if (e_.failed || !prefix.rank() || !shape.rank()) return {shape, prefix};
+    dim_list all = shape.dims();
+    dim_list head = prefix.dims();
+    for (int i = 0; i < head.size(); ++i) all[i] = head[i] = merge(all[i], head[i]);
+    if (e_.failed) return {shape, prefix};
+    return {make_shape(all, shape.element()), make_shape(head, prefix.element())};
+  }
+
+  // What holds for both, as for a variable of a loop. Gives `a` if nothing is lost. Neither learns from the other,
+  // so where they differ the result has a new unknown.
+  constexpr shape_handle relax(shape_handle a, shape_handle b) {
+    const element_type element = common_element({a, b});
+    if (e_.structure(e_.take(a)) == e_.structure(e_.take(b))) return a;
+    if (!a.rank() || a.rank() != b.rank()) return unknown_shape(element);
+    dim_list dims = a.dims();
+    bool kept = true;
+    for (int i = 0; i < dims.size(); ++i) {
+      const int x = e_.root(e_.take(dims[i]).dim);
+      const int y = e_.root(e_.take(b[i]).dim);
+      if (e_.form_of(x) == e_.form_of(y)) continue;
+      if (!e_.is_known(x) || !e_.is_known(y)) e_.mark_partial();
+      dims[i] = unknown_dim();
+      kept = false;
+    }
+    return kept ? a : make_shape(dims, element);
+  }
+
+  // NumPy's common shape, without an element type.
+  constexpr shape_handle broadcast(shape_handle a, shape_handle b) {
+    if (!a.rank() || !b.rank()) return unknown_shape();
+    const dim_list left = a.dims();
+    const dim_list right = b.dims();
+    dim_list dims = left.size() < right.size() ? right : left;
+    for (int i = left.size() < right.size() ? left.size() : right.size(); i > 0; --i) {
+      dims[dims.size() - i] = broadcast(left[left.size() - i], right[right.size() - i]);
+    }
+    return make_shape(dims);
+  }
+
+  // `shape` must stretch to `target` and never enlarge it. Gives `target`.
+  constexpr shape_handle broadcast_to(shape_handle shape, shape_handle target, const char* reason = nullptr) {
+    const dim_list dims = target.dims();
+    if (!target.rank()) return target;
+    const dim_list own = with_rank_between(shape, 0, dims.size(), reason).dims();
+    for (int i = own.size(); i > 0; --i) broadcast_to(own[own.size() - i], dims[dims.size() - i], reason);
+    return target;
+  }
+
+  // ---- Slicing and editing. Each keeps the dimension handles and the element type.
+
+  // Bounds count from the end if negative and are clamped above; one below -rank, or a range that runs against
+  // the stride, fails. Gives `shape` itself for the whole range from 0.
+  constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
+                                  std::optional<std::int64_t> end = std::nullopt, std::int64_t stride = 1) {
+    const int rank = shape.rank().value_or(limits::rank);
+    if (start == 0 && stride == 1 && end.value_or(rank) >= rank) return shape;
+    if (stride == 0) e_.fail_with(error_kind::axis, "the stride of a subshape must not be 0");
+    if (!shape.rank() || stride == 0) return unknown_shape(shape.element());
+    const auto clamp = [&](std::int64_t bound, int top) {
+      if (bound < -rank) axis_index(shape, bound);
+      if (bound >= 0) return bound < top ? bound : top;
+      return bound < -rank ? 0 : bound + rank;
+    };
+    const std::int64_t first = clamp(start, stride > 0 ? rank : rank - 1);
+    const std::int64_t open_end = stride > 0 ? rank : -1;
+    const std::int64_t last = end ? clamp(*end, rank) : open_end;
+    if (stride > 0 ? first > last : first < last) {
+      e_.fail_with(error_kind::axis, "a subshape from axis ", first, " to axis ", last, " runs against its stride ",
+                   stride);
+    }
+    dim_list dims;
+    for (std::int64_t i = first; stride > 0 ? i < last : i > last; i += stride) {
+      dims.push_back(shape[i]);
+      if (stride > rank || stride < -rank) break;
+    }
+    return make_shape(dims, shape.element());
+  }
+
+  // Has the element type of `a`.
+  constexpr shape_handle concatenate(shape_handle a, shape_handle b) {
+    if (!a.rank() || !b.rank()) return unknown_shape(a.element());
+    dim_list dims = a.dims();
+    dims.append(b.dims());
+    return make_shape(dims, a.element());
+  }
+
+  constexpr shape_handle replace_dim(shape_handle shape, std::int64_t axis, dim_or_size dim) {
+    const std::optional<int> index = axis_index(shape, axis);
+    if (!index) return unknown_shape(shape.element());
+    dim_list dims = shape.dims();
+    dims[*index] = make_dim(dim);
+    return make_shape(dims, shape.element());
+  }
+
+  constexpr dim_handle element_count(shape_handle shape) {
+    if (!shape.rank()) return unknown_dim();
+    return product(shape.dims());
+  }
+
+  // ---- Element types
+
+  // Gives `shape` itself if it has that type, else a new handle to the same axes.
+  constexpr shape_handle with_element(shape_handle shape, element_type element) {
+    const int index = e_.take(shape);
+    if (e_.shapes[index].element == element) return shape;
+    const int view = view_of(index);
+    e_.shapes[view].element = element;
+    return e_.shape(view, input_of(shape));
+  }
+
+  // The type that all agree on. Absent shapes, and those without a type, agree with any.
+  constexpr element_type common_element(std::initializer_list<shape_handle> shapes) {
+    shape_handle first;
+    for (const shape_handle shape : shapes) {
+      if (shape.element() == element_type::unspecified) continue;
+      if (!first) first = shape;
+      if (shape.element() == first.element()) continue;
+      e_.fail([&](explainer& x) {
+        diagnostic out = wrong_element(x, shape, element_name(first.element()));
+        out.note = text::of("it must agree with ", x.shape_name(e_.take(first), input_of(first)));
+        return out;
+      });
+    }
+    return first.element();
+  }
+
+  constexpr void require_element(shape_handle shape, element_type element) {
+    if (shape.element() == element || shape.element() == element_type::unspecified ||
+        element == element_type::unspecified)
+      return;
+    e_.fail([&](explainer& x) { return wrong_element(x, shape, element_name(element)); });
+  }
+
+  constexpr void require_integer_element(shape_handle shape) {
+    if (is_integer_element(shape.element()) || shape.element() == element_type::unspecified) return;
+    e_.fail([&](explainer& x) { return wrong_element(x, shape, "an integer type"); });
+  }
+
+ protected:
+  // Outside a rule, which has a transaction of its own, a merge that fails leaves nothing half unified.
+  class undo_on_failure {
+   public:
+    constexpr explicit undo_on_failure(engine& e) : e_(e), active_(e.frame < 0 && !e.failed) {
+      if (active_) mark_ = e.begin_changes();
+    }
+    undo_on_failure(const undo_on_failure&) = delete;
+    undo_on_failure& operator=(const undo_on_failure&) = delete;
+    constexpr ~undo_on_failure() {
+      if (active_) e_.failed ? e_.undo(mark_) : e_.keep(mark_);
+    }
+
+   private:
+    engine& e_;
+    bool active_;
+    store::mark mark_{};
+  };
+
+  static constexpr int input_of(shape_handle shape) { return engine::reference_of(shape).place; }
+
+  // A new record for the same axes.
+  constexpr int view_of(int shape) {
+    const int view = copy_of(shape, e_.add_shape(0, -1, {}));
+    e_.shapes[view].link = e_.structure(shape);
+    return view;
+  }
+
+ private:
+  constexpr int copy_of(int from, int to) {
+    e_.shapes[to].element = e_.shapes[from].element;
+    e_.shapes[to].attachment = e_.shapes[from].attachment;
+    return to;
+  }
+
+  constexpr shape_handle admitted(int shape) {
+    admit(e_, shape, -1);
+    return e_.shape(shape);
+  }
+
+  constexpr bool is_unknown(dim_handle dim) { return e_.has_unknown(e_.root(e_.take(dim).dim)); }
+
+  constexpr bool is_possible_rank(std::int64_t rank) {
+    if (rank < 0) e_.fail_with(error_kind::rank, "a rank must be at least 0 but is ", rank);
+    if (rank > limits::rank)
+      e_.fail_with(error_kind::limit, "a shape may have at most ", limits::rank, " axes but has ", rank);
+    return rank >= 0 && rank <= limits::rank;
+  }
+
+  static constexpr text rank_text(std::int64_t low, std::int64_t high) {
+    if (low == high) return text::of("rank ", low);
+    if (high == limits::rank) return text::of("at least rank ", low);
+    if (low == 0) return text::of("at most rank ", high);
+    return text::of("rank ", low, high == low + 1 ? " or " : " to ", high);
+  }
+
+  constexpr diagnostic wrong_element(explainer& x, shape_handle shape, std::string_view expected) {
+    return x.about(e_.take(shape), input_of(shape), error_kind::element_type, expected, element_name(shape.element()));
+  }
+
+  constexpr shape_handle link_unknown(shape_handle a, shape_handle b) {
+    const shape_record other = e_.shapes[e_.structure(e_.take(b))];
+    with_rank_between(a, other.min_rank, other.max_rank);
+    if (!e_.failed) e_.shapes.edit(e_.structure(e_.take(b))).link = e_.structure(e_.take(a));
+    return a;
+  }
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,244 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/inference/syntax.hpp"
+
+// name(x: E[...batch, I], w: E[I+H, 4*H], bias?: [4*H], more...) -> h: E[...batch, H], rest...
+namespace conform::detail {
+
+// An input or an output.
+struct parameter {
+  std::string_view name;
+  bool optional = false;
+  bool variadic = false;
+  bool has_pattern = false;
+  shape_syntax pattern;
+  int pack = -1;              // the variable that its `...` stands for
+  int element_variable = -1;  // the variable that its element type stands for
+  bool wants_integer = false;
+};
+
+// A parsed signature. The tables belong to a constant or to a `signature_parser`.
+struct signature_view {
+  std::string_view source;
+  std::string_view name;
+  const parameter* parameters = nullptr;  // inputs, then outputs
+  const size_syntax* sizes = nullptr;
+  const size_token* tokens = nullptr;
+  const std::string_view* variables = nullptr;
+  int input_count = 0;
+  int output_count = 0;
+  int variable_count = 0;
+  int pack_count = 0;
+  int element_count = 0;
+  bool malformed = false;
+
+  constexpr signature_view over(const parameter* parameter_table, const size_syntax* size_table,
+                                const size_token* token_table, const std::string_view* variable_table) const {
+    signature_view out = *this;
+    out.parameters = parameter_table;
+    out.sizes = size_table;
+    out.tokens = token_table;
+    out.variables = variable_table;
+    return out;
+  }
+
+  constexpr bool variadic_inputs() const { return input_count > 0 && parameters[input_count - 1].variadic; }
+  constexpr bool variadic_outputs() const { return output_count > 0 && output(output_count - 1).variadic; }
+
+  // Indices past a variadic parameter belong to it.
+  constexpr const parameter& input(int i) const { return parameters[i < input_count ? i : input_count - 1]; }
+  constexpr const parameter& output(int i) const {
+    return parameters[input_count + (i < output_count ? i : output_count - 1)];
+  }
+
+  constexpr text input_name(int i) const {
+    return either(input(i).variadic, text::of(input(i).name, '[', i - input_count + 1, ']'), input(i).name);
+  }
+};
+
+// `source` must outlive the parser.
+class signature_parser {
+ public:
+  scanner in;
+  shape_parser shapes{in};
+  buffer<parameter> parameters;
+  buffer<std::string_view> variables;
+
+  constexpr explicit signature_parser(std::string_view source) : in(source, "the signature") {
+    view_.source = source;
+    view_.name = in.name();
+    in.expect('(', view_.name.empty() ? "the name of the rule" : "(");
+    while (!in.failed() && !in.accept(')')) {
+      input();
+      if (!in.accept(',') && in.peek() != ')') in.fail("a comma or )");
+    }
+    view_.input_count = parameters.size();
+    if (!in.done()) outputs();
+    view_.output_count = parameters.size() - view_.input_count;
+    if (!in.failed()) number_variables();
+  }
+  signature_parser(const signature_parser&) = delete;
+  signature_parser& operator=(const signature_parser&) = delete;
+  constexpr ~signature_parser() = default;
+
+  // The view without its tables.
+  constexpr signature_view counts() const {
+    return in.failed() ? signature_view{.source = view_.source, .name = view_.name, .malformed = true} : view_;
+  }
+  constexpr signature_view view() const {
+    return counts().over(parameters.begin(), shapes.sizes.begin(), shapes.tokens.begin(), variables.begin());
+  }
+
+  constexpr diagnostic error() const {
+    diagnostic out = in.error();
+    out.rule = view_.name;
+    return out;
+  }
+
+ private:
+  static constexpr int most_parameters = 256;
+
+  constexpr void input() {
+    const int start = in.position();
+    parameter p;
+    p.name = in.name();
+    if (p.name.empty()) in.fail("the name of an input");
+    for (const parameter& earlier : parameters) {
+      if (earlier.name == p.name) in.fail_at(start, "a name that no earlier input has");
+      if (earlier.variadic) in.fail_at(start, ") since only the last input can be variadic");
+    }
+    p.variadic = in.accept("...");
+    p.optional = in.accept('?');
+    if (in.accept(':')) {
+      pattern(p);
+    } else if (in.peek() != ',' && in.peek() != ')') {
+      in.fail("a colon, a comma or )");
+    }
+    add(p);
+  }
+
+  constexpr void outputs() {
+    if (!in.accept("->")) in.fail("->");
+    const bool bracketed = in.accept('(');
+    if (!bracketed || in.peek() != ')') {
+      do {
+        output();
+      } while (!parameters.back().variadic && (in.accept(',') || in.accept(';')));
+    }
+    if (bracketed) in.expect(')', "a comma or )");
+    in.expect_end("a comma or the end of the text");
+  }
+
+  constexpr void output() {
+    parameter p;
+    scanner ahead = in;
+    const std::string_view name = ahead.name();
+    if (ahead.peek() == '[' || ahead.peek() == '?') {
+      pattern(p);
+    } else {
+      p.name = in.name();
+      p.variadic = in.accept("...");
+      if (name.empty() && !p.variadic) in.fail("an output");
+      if (in.accept(':')) pattern(p);
+    }
+    add(p);
+  }
+
+  constexpr void add(const parameter& p) {
+    if (parameters.push_back(p) == most_parameters) in.exceed("a signature", most_parameters, "inputs and outputs");
+  }
+
+  constexpr void pattern(parameter& p) {
+    const int start = in.position();
+    p.has_pattern = true;
+    p.pattern = shapes.pattern();
+    p.wants_integer = p.pattern.element_word == "int";
+    starts_.resize(parameters.size(), 0);
+    starts_.push_back(start);
+  }
+
+  static constexpr int index_of(std::string_view name, buffer<std::string_view>& known) {
+    const int found = known.find(name);
+    return found >= 0 ? found : known.push_back(name);
+  }
+
+  // A bare `...` is one variable if an output uses it. Otherwise each stands for axes of its own.
+  constexpr void number_variables() {
+    for (size_token& token : shapes.tokens) {
+      if (token.kind != token_kind::name) continue;
+      token.value = index_of(shapes.name_of(token), variables);
+      if (token.value == most_parameters) return in.exceed("a signature", most_parameters, "variables");
+    }
+    bool shared = false;
+    for (int i = view_.input_count; i < parameters.size(); ++i) {
+      shared = shared || (parameters[i].pattern.pack_at >= 0 && parameters[i].pattern.pack_name.empty());
+    }
+    buffer<std::string_view> packs;
+    buffer<std::string_view> elements;
+    for (int i = 0; i < parameters.size(); ++i) {
+      parameter& p = parameters[i];
+      const int seen = packs.size() + elements.size();
+      if (p.pattern.pack_at >= 0 && (shared || !p.pattern.pack_name.empty()))
+        p.pack = index_of(p.pattern.pack_name, packs);
+      if (!p.pattern.element_word.empty() && !p.wants_integer)
+        p.element_variable = index_of(p.pattern.element_word, elements);
+      if (i >= view_.input_count && packs.size() + elements.size() > seen) {
+        in.fail_at(starts_[i], "an output whose ... and element type an input gives");
+      }
+    }
+    view_.variable_count = variables.size();
+    view_.pack_count = packs.size();
+    view_.element_count = elements.size();
+  }
+
+  signature_view view_;
+  buffer<int> starts_;  // of each parameter's pattern
+};
+
+struct signature_extent {
+  std::size_t parameters, sizes, tokens, variables;
+};
+
+constexpr signature_extent measure_signature(std::string_view source) {
+  const signature_parser parsed(source);
+  const auto room = [](int count) { return static_cast<std::size_t>(count) + 1; };
+  return {room(parsed.parameters.size()), room(parsed.shapes.sizes.size()), room(parsed.shapes.tokens.size()),
+          room(parsed.variables.size())};
+}
+
+// The tables of a signature that was parsed by the compiler.
+template <signature_extent Extent>
+struct signature_tables {
+  parameter parameters[Extent.parameters]{};
+  size_syntax sizes[Extent.sizes]{};
+  size_token tokens[Extent.tokens]{};
+  std::string_view variables[Extent.variables]{};
+  signature_view counts;
+
+  constexpr explicit signature_tables(std::string_view source) {
+    const signature_parser parsed(source);
+    copy(parsed.parameters, parameters);
+    copy(parsed.shapes.sizes, sizes);
+    copy(parsed.shapes.tokens, tokens);
+    copy(parsed.variables, variables);
+    counts = parsed.counts();
+  }
+
+  constexpr signature_view view() const { return counts.over(parameters, sizes, tokens, variables); }
+
+ private:
+  static constexpr void copy(const auto& from, auto* to) {
+    for (int i = 0; i < from.size(); ++i) to[i] = from[i];
+  }
+};
+
+template <class Definition>
+inline constexpr signature_tables<measure_signature(Definition::signature)> tables_of{Definition::signature};
+
+// Parsed once for each rule, and only if the rule is used.
+template <class Definition>
+inline constexpr signature_view signature_of = tables_of<Definition>.view();
+
+}  // namespace conform::detail

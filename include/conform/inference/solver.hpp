@@ -1,0 +1,378 @@
+#pragma once
+
+#include "conform/algebra/witness.hpp"
+#include "conform/inference/explain.hpp"
+#include "conform/inference/result.hpp"
+#include "conform/inference/store.hpp"
+
+namespace conform::detail {
+
+// Judges conditions on dimensions: each is proved, refuted, or left open and judged again when more is known.
+// Equations bind unknowns. The first failure is kept, and nothing is judged after it.
+class solver : public store {
+  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
+  template <class Describe>
+  [[gnu::cold, gnu::noinline]] constexpr void record_failure(const Describe& describe, int in_frame) {
+    explainer e(*this, in_frame);
+    failure = outcome(new diagnostic(e.located(describe(e))));
+  }
+
+ public:
+  bool failed = false;
+  bool quiet = false;  // only the verdict is wanted
+  role new_conditions = role::checked;
+  outcome failure;
+
+  // `describe` gets an explainer and returns the diagnostic. It runs only if that will be read.
+  template <class Describe>
+  constexpr void fail(const Describe& describe, int in_frame = -1) {
+    if (failed) return;
+    failed = true;
+    if (!quiet) record_failure(describe, in_frame);
+  }
+
+  constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
+                         int related = -1) {
+    if (failed || holds_at_once(kind, subject.dim, other.dim)) return;
+    submit({kind, subject, other, reason, related, frame, version, new_conditions, true});
+    if (!waking_ && !woken_.empty()) judge_woken();
+  }
+
+  constexpr void require_size(operand size) {
+    if (dims[size.dim].may_be_negative)
+      require(relation::at_least, size, {constant(0), -1}, "a size is never negative");
+  }
+
+  constexpr int operate(size_op op, operand a, operand b) {
+    if (is_division(op)) {
+      if (const int divisor = root(b.dim); !is_known(divisor) || dims[divisor].value < 1) {
+        require(relation::at_least, b, {constant(1), -1}, "it is a divisor");
+      }
+      if (op == size_op::divide) require(relation::divisible, a, b);
+    }
+    const int x = root(a.dim);
+    const int y = root(b.dim);
+    int64_t value = 0;
+    const bool numbers = is_known(x) && is_known(y);
+    const bool fits = numbers && compute(op, dims[x].value, dims[y].value, value);
+    const int dim = fits ? add_dim(source::operation, known, value, a.dim, b.dim)
+                         : add_form(source::operation,
+                                    numbers || failed ? no_form : pool.apply(op, form_of(x), form_of(y)), a.dim, b.dim);
+    dims[dim].op = op;
+    if (!is_known(dim)) {
+      dims[dim].may_be_negative = op == size_op::subtract || dims[a.dim].may_be_negative || dims[b.dim].may_be_negative;
+    }
+    if (dims[dim].expression == unbound) mark_partial();  // too large to reason about
+    if (numbers && !fits) fail([&](explainer& e) { return e.overflow(dim); });
+    return dim;
+  }
+
+  // As NumPy, but only a plain 1 stretches: never a name, even one that is 1.
+  constexpr operand broadcast(operand a, operand b) {
+    const int x = root(a.dim);
+    const int y = root(b.dim);
+    if (is_plain(y, 1) || x == y) return a;
+    if (is_plain(x, 1)) return b;
+    if (has_unknown(x) && has_unknown(y)) {
+      if (form_of(x) == form_of(y)) return a;
+      const int either = add_dim(source::broadcast, unbound, 0, a.dim, b.dim);
+      require(relation::broadcast, b, a, nullptr, either);
+      return {either, -1};
+    }
+    if (has_unknown(x)) std::swap(a, b);
+    require(relation::stretches, b, a);
+    return a;
+  }
+
+ private:
+  enum class ruling : unsigned char {
+    proved,
+    refuted,
+    open,
+    assumed  // an unknown was bound to make it true, so it is still to be checked on real sizes
+  };
+
+  // The common case, kept short: two numbers without names, for which it is true.
+  constexpr bool holds_at_once(relation kind, int subject, int other) {
+    const int x = find(subject);
+    const int y = find(other);
+    const dim_record& a = dims[x];
+    const dim_record& b = dims[y];
+    if (a.expression != known || b.expression != known || a.label != b.label) return false;
+    if (kind != relation::equal && kind != relation::stretches) {
+      return kind <= relation::divisible && holds(kind, a.value, b.value);
+    }
+    if (a.value != b.value) return false;
+    if (x != y) dims.edit(x < y ? y : x).parent = x < y ? x : y;
+    return true;
+  }
+
+  [[gnu::noinline]] constexpr void submit(condition c) {
+    const ruling r = judge(c, -1);
+    if (r == ruling::proved || r == ruling::refuted) return;
+    c.open = r == ruling::open;
+    const int index = conditions.push_back(c);
+    if (c.open) watch(index);
+    if (c.open && c.kind == relation::pinned) {
+      pins.push_back(index);
+      ++version;
+    }
+  }
+
+  constexpr void judge_woken() {
+    waking_ = true;
+    for (int i = 0; i < woken_.size() && !failed; ++i) {
+      const int index = woken_[i];
+      if (!conditions[index].open || conditions[index].version == version) continue;
+      conditions.edit(index).version = version;
+      const condition c = conditions[index];
+      const int running = std::exchange(frame, c.frame >= 0 ? c.frame : frame);
+      const ruling r = judge(c, index);
+      frame = running;
+      if (r == ruling::open) {
+        watch(index);
+      } else {
+        conditions.edit(index).open = false;
+        // A subject that has turned out to be a name may no longer be 1.
+        if (r == ruling::assumed && c.kind == relation::stretches) conditions.edit(index).kind = relation::equal;
+      }
+    }
+    woken_.truncate(0);
+    waking_ = false;
+  }
+
+  constexpr void watch(int index) {
+    const condition c = conditions[index];
+    algebra::form_list symbols;
+    pool.collect_symbols(form_of(root(c.subject.dim)), symbols);
+    pool.collect_symbols(c.kind == relation::pinned ? current(dims[c.other.dim].made) : form_of(root(c.other.dim)),
+                         symbols);
+    for (const form s : symbols) {
+      const int added = watchers.push_back({index, -1});
+      append_watchers(dim_of(s), added, added);
+    }
+  }
+
+  constexpr void append_watchers(int top, int first, int last) {
+    if (first < 0) return;
+    dim_record& d = dims.edit(top);
+    (d.first_watcher < 0 ? d.first_watcher : watchers.edit(d.last_watcher).next) = first;
+    d.last_watcher = last;
+  }
+
+  // Gives an unbound root a value, which `teacher` led to.
+  constexpr void bind(int top, form f, int teacher) {
+    for (int w = dims[top].first_watcher; w >= 0; w = watchers[w].next) woken_.push_back(watchers[w].condition);
+    const bool is_number = pool.is_number(f);
+    dim_record& d = dims.edit(top);
+    d.expression = is_number ? known : f;
+    d.value = is_number ? pool.leading(f) : 0;
+    d.first_watcher = -1;
+    if (d.from <= source::variable) d.b = teacher;
+    d.version = ++version;
+  }
+
+  // Joins two roots that have the same value.
+  constexpr void unite(int x, int y) {
+    if (x > y) std::swap(x, y);
+    if (dims[x].label == no_form && dims[y].label != no_form) dims.edit(x).label = dims[y].label;
+    dims.edit(y).parent = x;
+  }
+
+  constexpr ruling refute(const condition& c, const text& values = {}) {
+    fail([&](explainer& e) { return e.explain(c, true, values); }, c.frame);
+    return ruling::refuted;
+  }
+
+  constexpr ruling judge(const condition& c, int index) {
+    if (c.kind == relation::pinned) return judge_pin(c, index);
+    const int x = root(c.subject.dim);
+    const int y = root(c.other.dim);
+    switch (c.kind) {
+      case relation::equal: return judge_equal(c, x, y);
+      case relation::stretches: return judge_stretch(c, x, y);
+      case relation::broadcast: return judge_broadcast(c, x, y);
+      default: break;
+    }
+    if (is_known(x) && is_known(y)) return holds(c.kind, dims[x].value, dims[y].value) ? ruling::proved : refute(c);
+    if (c.kind == relation::divisible) {
+      return pool.is_whole(pool.apply(size_op::divide, form_of(x), form_of(y))) ? ruling::proved : ruling::open;
+    }
+    const form margin = c.kind == relation::at_least ? difference(x, y) : difference(y, x);
+    if (pool.nonnegative(margin)) return ruling::proved;
+    return pool.nonnegative(pool.offset(pool.negate(margin), -1)) ? refute(c) : ruling::open;
+  }
+
+  constexpr form difference(int x, int y) { return pool.apply(size_op::subtract, form_of(x), form_of(y)); }
+
+  constexpr ruling judge_stretch(const condition& c, int x, int y) {
+    if (is_plain(x, 1)) return ruling::proved;
+    if (has_unknown(x) && !(is_known(y) && dims[y].value == 1))
+      return form_of(x) == form_of(y) ? ruling::proved : ruling::open;
+    return judge_equal(c, x, y);
+  }
+
+  constexpr ruling judge_broadcast(const condition& c, int x, int y) {
+    if (has_unknown(x) && has_unknown(y)) return ruling::open;
+    const operand either = broadcast(c.other, c.subject);
+    require(relation::equal, {c.related, -1}, either);
+    return ruling::assumed;
+  }
+
+  constexpr ruling judge_equal(const condition& c, int x, int y) {
+    if (x == y) return ruling::proved;
+    if (is_known(x) && is_known(y)) {
+      const form a = dims[x].label;
+      const form b = dims[y].label;
+      const bool two_names = a != b && pool.sole_atom(a) != no_form && pool.sole_atom(b) != no_form;
+      if (dims[x].value != dims[y].value || two_names) return refute(c);
+      unite(x, y);
+      return ruling::proved;
+    }
+    if (dims[x].expression == dims[y].expression && dims[x].expression != unbound) return ruling::proved;
+    if (dims[x].expression == unbound && dims[y].expression == unbound) return join_unknowns(x, y);
+    if (dims[x].expression == unbound && !has_unknown(y)) return adopt(x, y, c.other);
+    if (dims[y].expression == unbound && !has_unknown(x)) return adopt(y, x, c.subject);
+
+    const form gap = difference(x, y);
+    if (gap == no_form) return ruling::open;
+    if (pool.is_zero(gap)) return ruling::proved;
+    if (pool[gap].has_unknown) return solve(c, gap);
+    if (pool.is_rational(gap)) return refute(c);
+    const witness values(pool, gap, pool.number(0), assumptions());
+    return values ? refute(c, values.describe()) : ruling::open;
+  }
+
+  // Binding a variable of the running rule defines it. Binding any other unknown is a claim about real sizes.
+  constexpr ruling define(int top, int as) {
+    if (dims[top].from != source::variable || dims[top].a >= 0 || frame < 0 || top < frames[frame].first_dim) {
+      return ruling::assumed;
+    }
+    dims.edit(top).a = as;
+    return ruling::proved;
+  }
+
+  constexpr ruling join_unknowns(int x, int y) {
+    if (x > y) std::swap(x, y);
+    append_watchers(x, dims[y].first_watcher, dims[y].last_watcher);
+    unite(x, y);
+    ++version;
+    const ruling r = define(y, x);
+    if (r == ruling::assumed) define(x, y);
+    return r;
+  }
+
+  constexpr ruling adopt(int top, int other_top, operand other) {
+    if (!dims[top].may_be_negative) require_size(other);
+    if (failed) return ruling::refuted;
+    bind(top, form_of(other_top), other.dim);
+    unite(top, other_top);
+    return define(top, other.dim);
+  }
+
+  // Solves for the newest unknown, so that bindings never form a cycle.
+  constexpr ruling solve(const condition& c, form gap) {
+    algebra::form_list symbols;
+    pool.collect_symbols(gap, symbols);
+    form newest = no_form;
+    for (const form s : symbols) {
+      if (pool.kind(s) == form_kind::unknown && (newest == no_form || dim_of(s) > dim_of(newest))) newest = s;
+    }
+    operand fixed = c.subject;
+    operand holder = c.other;
+    if (pool.mentions(form_of(root(fixed.dim)), newest)) std::swap(fixed, holder);
+    if (pool.mentions(form_of(root(fixed.dim)), newest)) {
+      fixed = {constant(0), -1};
+      holder = {add_form(source::symbolic, gap), -1};
+    }
+    const auto [cofactor, rest] = pool.split(form_of(root(holder.dim)), newest);
+    if (cofactor == no_form || pool.mentions(rest, newest) || pool.mentions(cofactor, newest)) return ruling::open;
+
+    // A cofactor that is not a number may be 0. That leaves a rule's variable undetermined, but says nothing
+    // about a real size.
+    const int top = dim_of(newest);
+    const bool is_variable = dims[top].from == source::variable && frame >= 0 && top >= frames[frame].first_dim;
+    if (!pool.is_rational(cofactor) && !(is_variable && pool.is_whole(cofactor) && pool.nonnegative(cofactor))) {
+      return ruling::open;
+    }
+    const role saved = std::exchange(new_conditions, is_variable ? new_conditions : role::implied);
+    const int solution = isolate(fixed, holder, cofactor, rest);
+    new_conditions = saved;
+    if (failed) return ruling::refuted;
+    if (dims[solution].expression == unbound) return ruling::open;
+    bind(top, form_of(solution), fixed.dim);
+    return define(top, solution);
+  }
+
+  // The u of fixed = holder = cofactor * u + rest, on condition that it is a size.
+  constexpr int isolate(operand fixed, operand holder, form cofactor, form rest) {
+    const form target = form_of(root(fixed.dim));
+    const bool falling = pool.leading(cofactor) < 0;
+    const form step = falling ? pool.negate(cofactor) : cofactor;
+    const form distance = falling ? pool.subtract(rest, target) : pool.subtract(target, rest);
+    const form solution = pool.apply(size_op::divide, distance, step);
+    if (solution == no_form) return add_form(source::symbolic, no_form);
+    if (!pool.is_whole(step)) {
+      const auto [above, below] = pool.as_fraction(solution);
+      require(relation::divisible, symbolic(above), symbolic(below));
+      require(relation::at_least, symbolic(above), {constant(0), -1});
+      return symbolic(solution).dim;
+    }
+    const operand base = symbolic(rest);
+    const operand divisor = symbolic(step);
+    const operand numerator{falling ? operate(size_op::subtract, base, fixed) : operate(size_op::subtract, fixed, base),
+                            -1};
+    const bool rest_divides = pool.is_whole(pool.apply(size_op::divide, rest, step));
+    require(relation::divisible, rest_divides ? fixed : numerator, divisor, nullptr, holder.dim);
+    require(falling ? relation::at_most : relation::at_least, fixed, base, nullptr, holder.dim);
+    return add_form(source::quotient, solution, numerator.dim, divisor.dim);
+  }
+
+  constexpr operand symbolic(form f) { return {add_form(source::symbolic, f), -1}; }
+
+  // B=32, or P+T=7 for an axis of a typed shape at run time. Here, and only here, names get values.
+  constexpr ruling judge_pin(const condition& c, int index) {
+    const int64_t value = dims[c.subject.dim].value;
+    const form f =
+        dims[c.other.dim].made == known ? pool.number(dims[c.other.dim].value) : current(dims[c.other.dim].made);
+    const form gap = pool.offset(f, -value);
+    if (gap == no_form || pool[gap].has_unknown) return ruling::open;
+    if (pool.is_rational(gap)) return pool.is_zero(gap) ? ruling::proved : refute(c);
+    names_pinned = true;
+    if (const form implied = by_pins(f, index); pool.is_number(implied) && pool.leading(implied) != value)
+      return refute(c);
+
+    const int64_t constant_part = pool.constant_term(gap);
+    const form variable_part = pool.select(gap, [&](int i) { return pool.factors(pool.monomial(gap, i)) > 0; });
+    const bool off_grid = pool.is_whole(gap) && constant_part % pool.content(variable_part) != 0;
+    if (off_grid || pool.nonnegative(pool.offset(gap, -1))) return refute(c);
+    const form name = pool.terms(variable_part) == 1 ? pool.sole_atom(pool.term(pool.monomial(gap, 0), 1)) : no_form;
+    if (name == no_form || !pool.is_symbol(name)) return ruling::open;
+    const int64_t step = pool.leading(gap);
+    if (constant_part % step != 0 || constant_part / step > 0) return refute(c);
+    bind(dim_of(name), pool.number(-(constant_part / step)), c.subject.dim);
+    dims[dim_of(name)].a = c.subject.dim;
+    return ruling::proved;
+  }
+
+  // What the names are known to satisfy, which a counterexample must respect.
+  constexpr side_conditions assumptions() {
+    side_conditions out;
+    for (int i = 0; i < conditions.size(); ++i) {
+      const condition c = conditions[i];
+      if (!c.open || c.kind > relation::divisible) continue;
+      const int x = root(c.subject.dim);
+      const int y = root(c.other.dim);
+      if (has_unknown(x) || has_unknown(y)) continue;
+      if (c.kind == relation::divisible) out.push_back({form_of(x), form_of(y)});
+      if (c.kind == relation::equal || c.kind == relation::at_least) out.push_back({difference(x, y), no_form});
+      if (c.kind == relation::equal || c.kind == relation::at_most) out.push_back({difference(y, x), no_form});
+    }
+    return out;
+  }
+
+  buffer<int, 8> woken_;
+  bool waking_ = false;
+};
+
+}  // namespace conform::detail

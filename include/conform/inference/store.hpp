@@ -1,0 +1,296 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include "conform/algebra/algebra.hpp"
+#include "conform/algebra/printer.hpp"
+#include "conform/inference/any_shape.hpp"
+#include "conform/inference/records.hpp"
+
+namespace conform::detail {
+
+// A table whose changes since a mark can be undone.
+template <class Record, int Inline>
+class table : public buffer<Record, Inline> {
+ public:
+  struct mark {
+    int size;
+    int edits;
+    int guarded;
+  };
+
+  constexpr Record& edit(int i) {
+    if (i < guarded_) edits_.push_back({i, (*this)[i]});
+    return (*this)[i];
+  }
+
+  constexpr mark begin_changes() {
+    const mark m{this->size(), edits_.size(), guarded_};
+    guarded_ = m.size;
+    return m;
+  }
+  constexpr void keep(mark m) {
+    guarded_ = m.guarded;
+    if (guarded_ == 0) edits_.truncate(0);
+  }
+  constexpr void undo(mark m) {
+    while (edits_.size() > m.edits) {
+      (*this)[edits_.back().index] = edits_.back().old;
+      edits_.pop_back();
+    }
+    this->truncate(m.size);
+    guarded_ = m.guarded;
+  }
+
+ private:
+  struct saved {
+    int index;
+    Record old;
+  };
+
+  buffer<saved, Inline / 2> edits_;
+  int guarded_ = 0;  // records from here on are dropped by an undo, so need no saving
+};
+
+// Owns dimensions, shapes and conditions, and answers what is known about each by now.
+class store {
+ public:
+  algebra pool;
+  table<dim_record, 80> dims;
+  table<shape_record, 40> shapes;
+  table<condition, 16> conditions;
+  table<watcher, 16> watchers;
+  buffer<int, 160> axes;
+  buffer<attachment_record> attachments;
+  buffer<variable_record, 16> variables;
+  buffer<frame_record, 2> frames;
+  buffer<char, 128> chars;
+  buffer<int> pins;  // conditions that pin an expression whose names are not determined
+  int frame = -1;    // the one that is running
+  int version = 0;   // rises with each binding
+  bool names_pinned = false;
+
+  // ---- Dimensions
+
+  constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1) {
+    return dims.push_back(
+        {value, expression, no_form, dims.size(), version, -1, -1, expression, a, b, from, {}, value < 0});
+  }
+  constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }
+  constexpr int unknown() { return add_dim(frame < 0 ? source::given : source::variable, unbound); }
+
+  // A form that is too large, or a fraction, gives an unknown.
+  constexpr int add_form(source from, form f, int a = -1, int b = -1) {
+    if (pool.is_number(f)) return add_dim(from, known, pool.leading(f), a, b);
+    const int dim = add_dim(from, f == no_form || pool.is_rational(f) ? unbound : f, 0, a, b);
+    dims[dim].version = -1;
+    return dim;
+  }
+
+  constexpr int named(std::string_view name, source from = source::symbolic) {
+    const form atom = pool.name_atom(name);
+    const form f = pool.of_atom(atom);
+    const int link = pool[atom].link;
+    if (link < 0 || link >= dims.size() || dims[link].from != source::name || dims[link].made != f) {
+      pool.set_link(atom, add_dim(source::name, unbound));
+      dims.back().made = f;
+    }
+    const int dim = add_form(from, f);
+    dims[dim].label = f;
+    return dim;
+  }
+
+  constexpr int dim_of(form symbol) const {
+    return pool.kind(symbol) == form_kind::name ? pool[symbol].link : static_cast<int>(pool.word(symbol, 0));
+  }
+
+  constexpr int find(int dim) {
+    int top = dims[dim].parent;
+    if (top == dim) return dim;
+    while (dims[top].parent != top) top = dims[top].parent;
+    for (int next = dims[dim].parent; next != top; dim = next, next = dims[dim].parent) dims.edit(dim).parent = top;
+    return top;
+  }
+
+  // The record that holds what is known about `dim`, up to date.
+  constexpr int root(int dim) {
+    const int top = find(dim);
+    if (dims[top].expression > known && dims[top].version != version) refresh(top);
+    return top;
+  }
+
+  // For a root.
+  constexpr bool is_known(int top) const { return dims[top].expression == known; }
+  constexpr bool has_unknown(int top) const {
+    const form f = dims[top].expression;
+    return f == unbound || (f != known && pool[f].has_unknown);
+  }
+  constexpr bool is_plain(int top, int64_t value) const {
+    return dims[top].expression == known && dims[top].value == value && dims[top].label == no_form;
+  }
+  constexpr form form_of(int top) {
+    const dim_record& d = dims[top];
+    if (d.expression == known) return pool.number(d.value);
+    if (d.expression != unbound) return d.expression;
+    return d.from == source::name ? d.made : pool.of_atom(pool.unknown_atom(top));
+  }
+
+  // `f` with every binding so far put in.
+  constexpr form current(form f) {
+    return pool.substitute(f, [this](form symbol) { return form_of(root(dim_of(symbol))); });
+  }
+
+  // The number that `f` is, if it follows from a pinned expression: 2*B*T is 24 where B*T=12. Else `f`.
+  constexpr form by_pins(form f, int except = -1) {
+    for (int i = 0; i < pins.size() && f != no_form && pool[f].has_name; ++i) {
+      const condition pin = conditions[pins[i]];
+      const form expression = current(dims[pin.other.dim].made);
+      if (pins[i] == except || expression == no_form || pool.is_rational(expression)) continue;
+      const form ratio = pool.apply(size_op::divide, pool.offset(f, -pool.constant_term(f)),
+                                    pool.offset(expression, -pool.constant_term(expression)));
+      if (!pool.is_rational(ratio)) continue;
+      const form slack = pool.offset(expression, -dims[pin.subject.dim].value);
+      if (const form value = pool.subtract(f, pool.multiply(ratio, slack)); pool.is_number(value)) return value;
+    }
+    return f;
+  }
+
+  // ---- Shapes
+
+  constexpr int add_shape(int first, int rank, element_type element) {
+    return shapes.push_back({first, rank, shapes.size(), 0, limits::rank, -1, element, false});
+  }
+
+  // The record that holds the rank and axes of `shape`.
+  constexpr int structure(int shape) {
+    int top = shape;
+    while (shapes[top].link != top) top = shapes[top].link;
+    while (shape != top && shapes[shape].link != top) shape = std::exchange(shapes.edit(shape).link, top);
+    return top;
+  }
+  constexpr int rank(int shape) { return shapes[structure(shape)].rank; }
+  constexpr int axis(int shape, int i) { return axes[shapes[structure(shape)].first + i]; }
+
+  // ---- Frames
+
+  constexpr int input(int in_frame, int i) const { return axes[frames[in_frame].first_input + i]; }
+
+  constexpr int add_chars(std::string_view s) {
+    chars.append(s.data(), static_cast<int>(s.size()));
+    return chars.size() - static_cast<int>(s.size());
+  }
+  constexpr std::string_view chars_at(int first, int length) const {
+    return length == 0 ? std::string_view() : std::string_view(chars.begin() + first, static_cast<std::size_t>(length));
+  }
+  constexpr std::string_view name_of(const variable_record& v) const {
+    return v.name != nullptr ? std::string_view(v.name, static_cast<std::size_t>(v.length))
+                             : chars_at(v.first_char, v.length);
+  }
+
+  constexpr void add_variable(std::string_view name, operand bound) {
+    variables.push_back({nullptr, add_chars(name), static_cast<int>(name.size()), bound, frame});
+  }
+
+  constexpr void mark_partial() {
+    for (int f = frame; f >= 0 && !frames[f].partial; f = frames[f].parent) frames[f].partial = true;
+  }
+
+  // ---- Printing
+
+  // The name or expression that a size goes by. Empty for a plain number, and where unknowns are involved.
+  constexpr text symbol(int dim) {
+    const int top = root(dim);
+    const form f = is_known(top) ? dims[top].label : dims[top].expression;
+    if (f == no_form || has_unknown(top)) return {};
+    if (const form atom = pool.sole_atom(f); atom != no_form && pool.is_symbol(atom)) return pool.name_of(atom);
+    return printer::print(pool, f).words;
+  }
+
+  constexpr text print_dim(int dim) {
+    const int top = root(dim);
+    return size_text(symbol(top), is_known(top), dims[top].value);
+  }
+
+  constexpr text print_shape(int shape) {
+    if (shape < 0) return "-";
+    return shape_text(shapes[shape].element, rank(shape), [&](int i) { return print_dim(axis(shape, i)); });
+  }
+
+  // ---- Transactions
+
+  struct mark {
+    table<dim_record, 80>::mark dims;
+    table<shape_record, 40>::mark shapes;
+    table<condition, 16>::mark conditions;
+    table<watcher, 16>::mark watchers;
+    int axes, attachments, variables, frames, chars, pins;
+  };
+
+  constexpr mark begin_changes() {
+    return {dims.begin_changes(),
+            shapes.begin_changes(),
+            conditions.begin_changes(),
+            watchers.begin_changes(),
+            axes.size(),
+            attachments.size(),
+            variables.size(),
+            frames.size(),
+            chars.size(),
+            pins.size()};
+  }
+  constexpr void keep(const mark& m) {
+    dims.keep(m.dims);
+    shapes.keep(m.shapes);
+    conditions.keep(m.conditions);
+    watchers.keep(m.watchers);
+  }
+  constexpr void undo(const mark& m) {
+    dims.undo(m.dims);
+    shapes.undo(m.shapes);
+    conditions.undo(m.conditions);
+    watchers.undo(m.watchers);
+    axes.truncate(m.axes);
+    attachments.truncate(m.attachments);
+    variables.truncate(m.variables);
+    frames.truncate(m.frames);
+    chars.truncate(m.chars);
+    pins.truncate(m.pins);
+    ++version;
+  }
+
+ private:
+  constexpr bool is_stale(int top) const { return dims[top].expression > known && dims[top].version != version; }
+
+  // Bindings can form chains as long as the graph, so this keeps its own stack.
+  constexpr void refresh(int top) {
+    if (!names_pinned && !pool[dims[top].expression].has_unknown) return;
+    buffer<int, 8> pending{top};
+    while (!pending.empty()) {
+      const int dim = pending.back();
+      const int before = pending.size();
+      algebra::form_list symbols;
+      if (is_stale(dim)) pool.collect_symbols(dims[dim].expression, symbols);
+      bool changed = !pins.empty();
+      for (const form s : symbols) {
+        const int inner = find(dim_of(s));
+        changed = changed || inner != dim_of(s) || dims[inner].expression != unbound;
+        if (is_stale(inner)) pending.push_back(inner);
+      }
+      if (pending.size() > before) continue;
+      pending.pop_back();
+      if (is_stale(dim)) update(dim, changed ? by_pins(current(dims[dim].expression)) : dims[dim].expression);
+    }
+  }
+
+  constexpr void update(int top, form f) {
+    dim_record& d = dims.edit(top);
+    d.version = version;
+    d.expression = f == no_form || pool.is_rational(f) ? unbound : f;
+    if (!pool.is_number(f)) return;
+    d.expression = known;
+    d.value = pool.leading(f);
+  }
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,203 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/algebra/arithmetic.hpp"
+#include "conform/inference/element_type.hpp"
+#include "conform/inference/scanner.hpp"
+
+// The one grammar of sizes and shapes, read into flat tables. Types, signatures and run-time text all use it.
+namespace conform::detail {
+
+enum class token_kind : unsigned char { number, name, unknown, operation };
+
+// Expressions are stored in postfix order.
+struct size_token {
+  token_kind kind;
+  size_op op;
+  int position;   // of a name, in the text
+  int length;     // of a name
+  int64_t value;  // of a number; in a signature, a name's variable
+};
+
+struct size_syntax {
+  int first;  // its tokens are [first, end)
+  int end;
+  int64_t pinned;  // the 32 of `B=32`, or -1
+};
+
+struct shape_syntax {
+  enum kind_type : unsigned char { absent, unranked, ranked };
+
+  kind_type kind = unranked;
+  element_type element = element_type::unspecified;
+  std::string_view element_word;  // in a pattern: `int`, or a variable
+  int first = 0;                  // its sizes are [first, first + count)
+  int count = 0;
+  int pack_at = -1;  // how many sizes stand before `...`, or -1
+  std::string_view pack_name;
+};
+
+class shape_parser {
+ public:
+  buffer<size_token, 16> tokens;
+  buffer<size_syntax, 8> sizes;
+
+  constexpr explicit shape_parser(scanner& in) : in_(in) {}
+
+  constexpr std::string_view name_of(const size_token& token) const {
+    return in_.slice(token.position, token.position + token.length);
+  }
+
+  // An expression that may be negative, as in an attribute. Returns its index in `sizes`.
+  constexpr int size() {
+    first_ = tokens.size();
+    sum(0);
+    return sizes.push_back({first_, tokens.size(), in_.accept('=') ? in_.number() : -1});
+  }
+
+  // `-`, `?`, `f32[B,3]`, or a shape as Python prints it: `(2, None)`, `torch.Size([2, 3])`.
+  constexpr shape_syntax shape() {
+    if (in_.accept('-')) return {.kind = shape_syntax::absent, .element_word = {}, .pack_name = {}};
+    const bool wrapped = in_.accept("torch.Size") || in_.accept("TensorShape");
+    if (wrapped) in_.expect('(', "(");
+    const shape_syntax out = body(false);
+    if (wrapped) in_.expect(')', ")");
+    return out;
+  }
+
+  // A shape in a signature or a contract, which may hold `...` and stand for several element types.
+  constexpr shape_syntax pattern() { return body(true); }
+
+ private:
+  constexpr shape_syntax body(bool is_pattern) {
+    shape_syntax out;
+    out.first = sizes.size();
+    if (in_.accept("None")) return out;
+    element(out, is_pattern);
+    if (in_.accept('?')) return out;
+    const char closer = !is_pattern && in_.accept('(') ? ')' : ']';
+    if (closer == ']') in_.expect('[', "a shape such as [2,?,B]");
+    out.kind = shape_syntax::ranked;
+    while (!in_.failed() && !in_.accept(closer)) {
+      axis(out, is_pattern);
+      if (!in_.accept(',') && in_.peek() != closer) in_.fail(closer == ']' ? "a comma or ]" : "a comma or )");
+    }
+    return out;
+  }
+
+  constexpr void element(shape_syntax& out, bool is_pattern) {
+    const int start = in_.position();
+    const std::string_view word = in_.name();
+    if (word.empty()) return;
+    out.element = element_named(word);
+    if (out.element != element_type::unspecified) return;
+    out.element_word = word;
+    if (!is_pattern || (word != "int" && word[0] > 'Z')) in_.fail_at(start, "a shape, or an element type such as f32");
+  }
+
+  constexpr void axis(shape_syntax& out, bool is_pattern) {
+    if (out.count == limits::rank) in_.exceed("a shape", limits::rank, "axes");
+    if (in_.peek() == '.' && is_pattern && out.pack_at >= 0) in_.fail("a size (a shape has room for one ... only)");
+    if (is_pattern && in_.accept("...")) {
+      out.pack_at = out.count;
+      out.pack_name = in_.name();
+      return;
+    }
+    if (in_.peek() == '-') in_.fail("a size (never negative; ? is an unknown one)");
+    size();
+    ++out.count;
+  }
+
+  constexpr void sum(int depth) {
+    product(depth);
+    while (in_.peek() == '+' || in_.peek() == '-') {
+      const size_op op = in_.peek() == '+' ? size_op::add : size_op::subtract;
+      in_.advance();
+      product(depth);
+      emit(op);
+    }
+  }
+
+  constexpr void product(int depth) {
+    factor(depth);
+    for (char c = in_.peek(); c == '*' || c == '/' || c == '%'; c = in_.peek()) {
+      size_op op = c == '*' ? size_op::multiply : size_op::modulo;
+      if (c == '/') op = in_.peek(1) == '/' ? size_op::floor_divide : size_op::divide;
+      in_.advance(op == size_op::floor_divide ? 2 : 1);
+      factor(depth);
+      emit(op);
+    }
+  }
+
+  constexpr void factor(int depth) {
+    if (depth > limits::nesting) in_.exceed("an expression", limits::nesting, "levels of nesting");
+    const char c = in_.peek();
+    if (is_digit(c) || (c == '-' && is_digit(in_.peek(1)))) {
+      emit({token_kind::number, {}, 0, 0, in_.signed_number()});
+    } else if (is_letter(c)) {
+      word(depth);
+    } else if (in_.accept('?')) {
+      emit({token_kind::unknown, {}, 0, 0, 0});
+    } else if (in_.accept('(')) {
+      sum(depth + 1);
+      in_.expect(')', "an operator or )");
+    } else if (in_.accept('-')) {
+      emit({token_kind::number, {}, 0, 0, 0});
+      factor(depth + 1);
+      emit(size_op::subtract);
+    } else {
+      in_.fail("a size");
+    }
+  }
+
+  constexpr void word(int depth) {
+    const int start = in_.position();
+    const std::string_view name = in_.name();
+    if (name.size() >= 3) {
+      if (name == "min" || name == "max") return extremum(name == "min" ? size_op::min : size_op::max, depth);
+      if (name == "None") return emit({token_kind::unknown, {}, 0, 0, 0});
+      if (name == "true" || name == "false" || name == "True" || name == "False") in_.fail_at(start, "a size");
+    }
+    emit({token_kind::name, {}, start, static_cast<int>(name.size()), 0});
+  }
+
+  constexpr void extremum(size_op op, int depth) {
+    in_.expect('(', "(");
+    sum(depth + 1);
+    in_.expect(',', "a comma");
+    do {
+      sum(depth + 1);
+      emit(op);
+    } while (in_.accept(','));
+    in_.expect(')', "a comma or )");
+  }
+
+  constexpr void emit(size_op op) { emit({token_kind::operation, op, 0, 0, 0}); }
+  constexpr void emit(size_token token) {
+    if (tokens.push_back(token) - first_ == limits::expression_tokens) {
+      in_.exceed("an expression", limits::expression_tokens, "numbers, names and operators");
+    }
+  }
+
+  scanner& in_;
+  int first_ = 0;
+};
+
+// Folds postfix tokens with `leaf(token)` and `combine(op, left, right)`.
+template <class Leaf, class Combine>
+constexpr auto fold_size(const size_token* tokens, const size_syntax& size, Leaf leaf, Combine combine) {
+  if (size.end - size.first == 1) return leaf(tokens[size.first]);
+  buffer<decltype(leaf(*tokens)), 8> stack;
+  for (int i = size.first; i < size.end; ++i) {
+    if (tokens[i].kind == token_kind::operation) {
+      const auto right = stack.pop_back();
+      stack.back() = combine(tokens[i].op, stack.back(), right);
+    } else {
+      stack.push_back(leaf(tokens[i]));
+    }
+  }
+  return stack.pop_back();
+}
+
+}  // namespace conform::detail

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+
+#include "conform/inference/shape_operations.hpp"
+
+namespace conform::detail {
+
+// The part of `context` that knows more about a tensor than its shape: the elements of a constant, and the
+// shapes behind a resource. Both travel with the handle, from node to node.
+class value_operations : public shape_operations {
+  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
+  constexpr shape_handle pairwise(shape_handle resource, const shape_list& theirs, auto combine) {
+    const undo_on_failure guard(e_);
+    shape_list ours = contents(resource).value_or(shape_list());
+    if (ours.size() != theirs.size()) {
+      e_.fail_with(error_kind::structure, "one resource holds ", counted(ours.size(), "tensor"), " but the other ",
+                   theirs.size());
+    }
+    for (int i = 0; i < ours.size() && !e_.failed; ++i) ours[i] = combine(ours[i], theirs[i]);
+    return e_.failed ? resource : with_contents(resource, ours);
+  }
+
+ public:
+  // ---- Constant inputs
+
+  // A new handle for a tensor with these elements, in row-major order. They may be names or unknowns.
+  constexpr shape_handle with_values(shape_handle shape, std::initializer_list<dim_or_size> values) {
+    dim_list list;
+    for (const dim_or_size value : values) list.push_back(make_dim(value));
+    return with_values(shape, list);
+  }
+  constexpr shape_handle with_values(shape_handle shape, const dim_list& values) {
+    merge(element_count(shape), values.size(), "a constant has one value for each element");
+    attachment_record attached = attachment(shape);
+    attached.first_value = e_.axes.size();
+    attached.value_count = values.size();
+    for (const dim_handle value : values) e_.axes.push_back(e_.take(value).dim);
+    return attach(shape, attached);
+  }
+
+  // Empty if the tensor is not a constant.
+  constexpr std::optional<dim_list> values(shape_handle shape) {
+    const attachment_record attached = attachment(shape);
+    if (attached.value_count < 0) return std::nullopt;
+    dim_list list;
+    for (int i = 0; i < attached.value_count; ++i) list.push_back(e_.dim(e_.axes[attached.first_value + i]));
+    return list;
+  }
+
+  // The shape that a vector spells out, in which -1 is an unknown size. Without values, its length still gives the
+  // rank.
+  constexpr shape_handle shape_from_values(shape_handle vector) {
+    require_integer_element(vector);
+    const dim_handle length = with_rank(vector, 1)[0];
+    std::optional<dim_list> dims = values(vector);
+    if (!dims) {
+      const std::optional<std::int64_t> rank = length.value();
+      return rank ? unknown_shape(*rank) : unknown_shape();
+    }
+    for (dim_handle& dim : *dims) dim = dim.is_literal(-1) ? unknown_dim() : dim;
+    return make_shape(*dims);
+  }
+
+  // Also takes a scalar, which must be -1, as an unknown rank.
+  constexpr shape_handle shape_from_values_or_scalar(shape_handle tensor) {
+    const std::optional<int> rank = with_rank_at_most(tensor, 1).rank();
+    if (rank == 1) return shape_from_values(tensor);
+    if (const std::optional<dim_list> list = values(tensor); list && rank == 0) {
+      merge(-1, (*list)[0], "a scalar can stand only for an unknown rank");
+    }
+    return unknown_shape();
+  }
+
+  // The size that a scalar holds, or a new unknown.
+  constexpr dim_handle dim_from_value(shape_handle scalar) {
+    const dim_handle size = scalar_value(scalar);
+    e_.require_size(e_.take(size));
+    return size;
+  }
+
+  // The axis of `shape` that a scalar names, counted from the start; a new unknown if that cannot be told.
+  constexpr dim_handle axis_from_value(shape_handle scalar, shape_handle shape) {
+    const std::optional<std::int64_t> axis = scalar_value(scalar).value();
+    if (!axis) return unknown_dim();
+    if (const std::optional<int> index = axis_index(shape, *axis)) return make_dim(*index);
+    return *axis < 0 ? unknown_dim() : make_dim(*axis);
+  }
+
+  // ---- Resources
+
+  // A new handle for a resource that holds tensors of these shapes and element types.
+  constexpr shape_handle with_contents(shape_handle resource, std::initializer_list<shape_handle> contents) {
+    shape_list list;
+    list.append(contents.begin(), static_cast<int>(contents.size()));
+    return with_contents(resource, list);
+  }
+  constexpr shape_handle with_contents(shape_handle resource, const shape_list& contents) {
+    attachment_record attached = attachment(resource);
+    attached.first_content = e_.axes.size();
+    attached.content_count = contents.size();
+    for (const shape_handle shape : contents) e_.axes.push_back(e_.take(shape));
+    return attach(resource, attached);
+  }
+
+  // Empty if nothing is known about them.
+  constexpr std::optional<shape_list> contents(shape_handle resource) {
+    const attachment_record attached = attachment(resource);
+    if (attached.content_count < 0) return std::nullopt;
+    shape_list list;
+    for (int i = 0; i < attached.content_count; ++i) list.push_back(e_.shape(e_.axes[attached.first_content + i]));
+    return list;
+  }
+
+  // `resource`, with its contents merged with, or relaxed against, those of `other`.
+  constexpr shape_handle merge_contents(shape_handle resource, shape_handle other) {
+    const std::optional<shape_list> theirs = contents(other);
+    if (!theirs) return resource;
+    if (!contents(resource)) return with_contents(resource, *theirs);
+    return pairwise(resource, *theirs, [this](shape_handle a, shape_handle b) { return merge(a, b); });
+  }
+  constexpr shape_handle relax_contents(shape_handle resource, shape_handle other) {
+    const std::optional<shape_list> theirs = contents(other);
+    if (!contents(resource)) return resource;
+    if (!theirs) return attach(resource, nothing_attached);
+    return pairwise(resource, *theirs, [this](shape_handle a, shape_handle b) { return relax(a, b); });
+  }
+
+ private:
+  static constexpr attachment_record nothing_attached{0, -1, 0, -1};
+
+  constexpr attachment_record attachment(shape_handle shape) {
+    const int index = e_.shapes[e_.take(shape)].attachment;
+    return index < 0 ? nothing_attached : e_.attachments[index];
+  }
+
+  constexpr shape_handle attach(shape_handle shape, attachment_record attached) {
+    const int view = view_of(e_.take(shape));
+    e_.shapes[view].attachment = e_.attachments.push_back(attached);
+    return e_.shape(view);
+  }
+
+  constexpr dim_handle scalar_value(shape_handle scalar) {
+    require_integer_element(scalar);
+    with_rank(scalar, 0);
+    const std::optional<dim_list> list = values(scalar);
+    return list && list->size() == 1 ? (*list)[0] : unknown_dim();
+  }
+};
+
+}  // namespace conform::detail
