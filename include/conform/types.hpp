@@ -1,0 +1,7 @@
+#pragma once
+
+// Dimension and shape types, and typed calls of rules.
+#include "conform/types/rule.hpp"
+
+#include "conform/types/dim_arithmetic.hpp"
+#include "conform/types/to_string.hpp"

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+#include "conform/types/shape.hpp"
+
+namespace conform {
+
+// The one customisation point for a user's tensor type. Keep in the result whatever the type knows:
+//
+//   template <> struct conform::tensor_traits<Matrix> {
+//     static auto shape(const Matrix& m) { return conform::shape_t<"f32[?,?]">{m.rows, m.cols}; }
+//   };
+template <class T>
+struct tensor_traits {};
+
+template <class T>
+concept tensor_like = requires(const T& t) {
+  { tensor_traits<T>::shape(t) } -> shape_like;
+};
+
+// The shape of a tensor. A shape is its own.
+template <class T>
+  requires tensor_like<T> || shape_like<T>
+constexpr auto shape_of(const T& t) {
+  if constexpr (shape_like<T>) {
+    return t;
+  } else {
+    return tensor_traits<T>::shape(t);
+  }
+}
+
+namespace detail {
+
+// What a refuted call returns. It converts to anything and passes through rules, so one mistake is one error.
+struct refuted_shape : any_shape {
+  template <class T>
+    requires(shape_like<T> || dimension<T>)
+  constexpr operator T() const {
+    throw_misuse("the result of a refuted call was used");
+  }
+  template <int Axis>
+  constexpr refuted_shape axis() const {
+    return *this;
+  }
+  static constexpr std::int64_t value() { return 0; }
+  constexpr std::int64_t operator[](int) const { return 0; }
+};
+
+template <>
+struct describe<refuted_shape> : describe<any_shape> {};
+
+// A dimension or an integer, passed after a rule's inputs.
+template <class Dim, argument_kind Kind>
+struct size_argument_of {
+  int64_t size;
+};
+
+template <class Dim, argument_kind Kind>
+struct describe<size_argument_of<Dim, Kind>> {
+  static constexpr argument_descriptor argument{Kind, {}, 1, &describe<Dim>::dim};
+  static constexpr std::size_t held = Dim::is_static ? 0 : 1;
+
+  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] size_argument_of<Dim, Kind> given,
+                                                      [[maybe_unused]] int64_t*& out) {
+    if constexpr (held > 0) *out++ = given.size;
+  }
+};
+
+template <class T>
+[[gnu::always_inline]] constexpr decltype(auto) as_argument(const T& given) {
+  if constexpr (integer<T>) {
+    return size_argument_of<dynamic_dim, argument_kind::integer>{as_size(given)};
+  } else if constexpr (dimension<T>) {
+    return size_argument_of<T, argument_kind::dim>{given.value()};
+  } else if constexpr (tensor_like<T>) {
+    return tensor_traits<T>::shape(given);
+  } else {
+    return given;
+  }
+}
+
+template <class T>
+struct argument_type {
+  using type = std::remove_cvref_t<decltype(as_argument(std::declval<const T&>()))>;
+};
+template <class... Dims>
+struct argument_type<shape<Dims...>> {
+  using type = shape<Dims...>;
+};
+
+template <class T>
+using argument_t = typename argument_type<std::remove_cvref_t<T>>::type;
+
+}  // namespace detail
+
+// What a rule can be called with: a shape, a tensor, `absent`, or after the inputs a dimension or an integer.
+template <class T>
+concept rule_argument = shape_like<T> || std::same_as<T, absent> || detail::size_value<T> || tensor_like<T>;
+
+}  // namespace conform

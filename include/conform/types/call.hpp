@@ -1,0 +1,183 @@
+#pragma once
+
+#include <boost/mp11/algorithm.hpp>
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+#include "conform/types/argument.hpp"
+#include "conform/types/execute.hpp"
+#include "conform/types/lift.hpp"
+
+namespace conform::detail {
+
+// One output is itself; any other number is a tuple, as are the outputs of a variadic rule.
+template <bool Bare, class... Outputs>
+using bundle_t =
+    std::conditional_t<Bare && sizeof...(Outputs) == 1, boost::mp11::mp_front<boost::mp11::mp_list<Outputs..., void>>,
+                       std::tuple<Outputs...>>;
+
+// As many `Shape`s as the signature has outputs.
+template <const signature_view& Signature, class Shape>
+using declared_t = std::conditional_t<
+    Signature.variadic_outputs(), any_shapes,
+    std::conditional_t<Signature.output_count == 1 || Signature.malformed, Shape,
+                       boost::mp11::mp_repeat_c<std::tuple<Shape>, static_cast<std::size_t>(Signature.output_count)>>>;
+
+template <class... Args>
+inline constexpr argument_descriptor descriptors[] = {describe<Args>::argument..., {}};
+
+// The sizes and shapes that the arguments hold at run time.
+template <class... Args>
+struct gathered {
+  int64_t sizes[(1 + ... + describe<Args>::held)]{};
+
+  [[gnu::always_inline]] constexpr explicit gathered(const Args&... args) {
+    [[maybe_unused]] int64_t* next = sizes;
+    (describe<Args>::gather(args, next), ...);
+  }
+};
+
+template <class... Args>
+constexpr result<any_shapes> run_engine_on(const call_site& site, const Args&... args) {
+  const gathered<Args...> held(args...);
+  const any_shape* shapes[sizeof...(Args) + 1]{};
+  int count = 0;
+  [[maybe_unused]] const auto note = [&]<class Arg>(const Arg& arg) {
+    if constexpr (std::is_base_of_v<any_shape, Arg>) shapes[count++] = &arg;
+  };
+  (note(args), ...);
+  return run_engine(site, {held.sizes, shapes});
+}
+
+// Turns the engine's outputs into `Outputs`, which holds real sizes wherever it has a rank.
+template <class Outputs>
+class output_converter {
+ public:
+  static constexpr result<Outputs> convert(result<any_shapes> outputs, const signature_view& signature) {
+    if (!outputs) return outputs.error();
+    if constexpr (std::same_as<Outputs, any_shapes>) {
+      return outputs;
+    } else if constexpr (shape_like<Outputs>) {
+      return each(*outputs, signature, boost::mp11::mp_list<Outputs>(), std::index_sequence<0>());
+    } else {
+      return each(*outputs, signature, boost::mp11::mp_rename<Outputs, boost::mp11::mp_list>(),
+                  std::make_index_sequence<std::tuple_size_v<Outputs>>());
+    }
+  }
+
+ private:
+  template <class... Shapes, std::size_t... I>
+  static constexpr result<Outputs> each(any_shapes& outputs, const signature_view& signature,
+                                        boost::mp11::mp_list<Shapes...>, std::index_sequence<I...>) {
+    const argument_descriptor* const wanted = descriptors<Shapes...>;
+    for (int i = 0; i < static_cast<int>(sizeof...(I)); ++i) {
+      for (int axis = 0; axis < wanted[i].count; ++axis) {
+        if (wanted[i].dims[axis].size >= 0 || outputs[i][axis]) continue;
+        return unknown_output(signature, i, axis, "a typed shape holds real sizes, so use infer on partial shapes");
+      }
+    }
+    return Outputs(one<Shapes>(outputs[static_cast<int>(I)], std::make_index_sequence<describe<Shapes>::held>())...);
+  }
+
+  template <class Shape, std::size_t... Slot>
+  static constexpr Shape one(any_shape& output, std::index_sequence<Slot...>) {
+    if constexpr (std::is_base_of_v<any_shape, Shape>) {
+      return Shape(std::move(output));
+    } else {
+      constexpr argument_descriptor wanted = describe<Shape>::argument;
+      int64_t sizes[sizeof...(Slot) + 1]{};
+      for (int axis = 0, slot = 0; axis < wanted.count; ++axis) {
+        if (wanted.dims[axis].size < 0) sizes[slot++] = output[axis].value_or(0);
+      }
+      return Shape(unchecked, sizes[Slot]...);
+    }
+  }
+};
+
+template <class Rule>
+inline constexpr auto erased_of = Rule().erased();
+
+// A rule on one combination of types. The compiler runs the rule once, here, and keeps the plan.
+template <class Rule, class... Args>
+struct analysis {
+  static constexpr call_site site{&erased_of<Rule>, descriptors<Args...>, sizeof...(Args)};
+  static constexpr plan made = planner::make(site);
+
+  // An argument comes from a call that has already been reported.
+  static constexpr bool is_aftermath = (std::is_same_v<Args, refuted_shape> || ...);
+
+  // Worded only when someone will read it.
+  static constexpr text words() {
+    if (made.refuted) return lowered_call(site, nullptr, false).c.status().error().message();
+    return unknown_output(*site.rule->signature, made.missing_output, made.missing_axis,
+                          "pass the size, or a shape that holds its names")
+        .message();
+  }
+};
+
+template <class Analysis, bool Bare, class Indices = std::make_integer_sequence<int, Analysis::made.output_count>>
+struct outputs_of;
+
+template <class Analysis, bool Bare, int... Output>
+struct outputs_of<Analysis, Bare, std::integer_sequence<int, Output...>> {
+  using type =
+      std::conditional_t<Analysis::made.is_list, any_shapes, bundle_t<Bare, lift_t<Analysis::made, Output>...>>;
+
+  [[gnu::always_inline]] static constexpr type from([[maybe_unused]] const int64_t* registers) {
+    return type(one<Analysis::made.outputs[Output].same_as>(
+        registers, std::make_integer_sequence<int, Analysis::made.outputs[Output].result_count>())...);
+  }
+
+ private:
+  template <int Index, int... Result>
+  [[gnu::always_inline]] static constexpr auto one([[maybe_unused]] const int64_t* registers,
+                                                   std::integer_sequence<int, Result...>) {
+    constexpr int first = Analysis::made.outputs[Index].first_result;
+    return lift_t<Analysis::made, Index>(
+        unchecked, registers[std::integral_constant<int, Analysis::made.results[first + Result]>::value]...);
+  }
+};
+
+// The run-time side of a call that was not refuted.
+template <class Rule, class... Args>
+struct typed_call {
+  using analysed = analysis<Rule, Args...>;
+  using outputs = outputs_of<analysed, !Rule::signature().variadic_outputs()>;
+  using type = typename outputs::type;
+
+  // Returns `type`, throwing on failure, or `result<type>`.
+  template <class Returned>
+  [[gnu::always_inline]] static constexpr Returned run(const Args&... args) {
+    constexpr bool throws = std::same_as<Returned, type>;
+    if constexpr (analysed::made.runs_engine) {
+      result<type> converted =
+          output_converter<type>::convert(run_engine_on(analysed::site, args...), Rule::signature());
+      if constexpr (throws) {
+        return *std::move(converted);
+      } else {
+        return converted;
+      }
+    } else {
+      constexpr std::size_t steps = analysed::made.step_count;
+      const gathered<Args...> held(args...);
+      int64_t registers[steps + 1]{};
+      [[maybe_unused]] const bool passed =
+          run_plan<analysed::made>(held.sizes, registers, std::make_index_sequence<steps>());
+      if constexpr (analysed::made.can_fail) {
+        if (!passed) [[unlikely]] {
+          // Gathered again, so that the sizes need an address on this path alone.
+          const gathered<Args...> again(args...);
+          if constexpr (throws) {
+            throw_diagnosis(analysed::site, again.sizes);
+          } else {
+            return Returned(outcome(diagnose(analysed::site, again.sizes)));
+          }
+        }
+      }
+      return outputs::from(registers);
+    }
+  }
+};
+
+}  // namespace conform::detail

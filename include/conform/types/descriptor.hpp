@@ -1,0 +1,126 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/inference/context.hpp"
+
+// Argument types as plain data, so that one non-template function lowers them at either stage.
+namespace conform::detail {
+
+struct dim_descriptor {
+  int64_t size;  // -1 if it is held at run time
+  std::string_view symbol;
+};
+
+enum class argument_kind : unsigned char { absent, shape, any_shape, dim, integer };
+
+struct argument_descriptor {
+  argument_kind kind;
+  element_type element;
+  int count;
+  const dim_descriptor* dims;
+};
+
+// Specialised by each type that a typed call takes.
+template <class T>
+struct describe;
+
+// A typed call. In the compiler it has no values.
+struct call_site {
+  const erased_rule* rule;
+  const argument_descriptor* arguments;
+  int count;
+};
+
+struct call_values {
+  const int64_t* sizes = nullptr;  // one for each size that is held at run time, in order
+  const any_shape* const* shapes = nullptr;
+};
+
+// Runs the rule of a typed call. Given values, each size has both its symbolic form and its number.
+class lowered_call {
+ public:
+  context c;
+  engine& e = access::engine_of(c);
+  buffer<int, 16> slots;  // the dimensions that are held at run time
+  buffer<int, 4> integer_slots;
+  shape_list outputs;
+  bool has_any_shape = false;
+
+  constexpr lowered_call(const call_site& site, const call_values* values, bool quiet) : values_(values) {
+    e.quiet = quiet;
+    e.new_conditions = role::implied;
+    buffer<int, 16> inputs;
+    size_arguments sizes;
+    for (int i = 0; i < site.count; ++i) {
+      const argument_descriptor& argument = site.arguments[i];
+      if (argument.kind >= argument_kind::dim) {
+        sizes.push_back(lower_size_argument(argument));
+      } else if (const int shape = lower(argument); sizes.empty() && !is_past_inputs(*site.rule, i)) {
+        inputs.push_back(shape);
+      } else {
+        admit(e, shape, -1);
+        sizes.push_back(e.shape(shape));
+      }
+    }
+    e.new_conditions = role::checked;
+    outputs = access::invoke(c, *site.rule, inputs, sizes);
+  }
+
+ private:
+  static constexpr bool is_past_inputs(const erased_rule& rule, int i) {
+    if (i < rule.signature->input_count || rule.signature->variadic_inputs()) return false;
+    for (const attribute_info& info : rule.list_attributes()) {
+      if (info.type == attribute_type(attr::size()) || info.type == attribute_type(attr::sizes())) return true;
+    }
+    return false;
+  }
+
+  constexpr int lower(const dim_descriptor& dim) {
+    const bool held = dim.size < 0;
+    if (!held && dim.symbol.empty()) return e.constant(dim.size);
+    const int64_t size = held && values_ != nullptr ? values_->sizes[slots.size()] : dim.size;
+    const bool has_size = !held || values_ != nullptr;
+    int lowered = 0;
+    if (dim.symbol.empty()) {
+      lowered = has_size ? e.constant(size) : e.unknown();
+    } else {
+      lowered = has_size ? labelled(e, symbol(dim.symbol), size) : symbol(dim.symbol);
+    }
+    if (held) slots.push_back(lowered);
+    return lowered;
+  }
+
+  constexpr int symbol(std::string_view notation) {
+    for (const char ch : notation) {
+      if (!is_letter(ch)) return lower_size(e, notation);
+    }
+    return e.named(notation);
+  }
+
+  constexpr int lower(const argument_descriptor& argument) {
+    if (argument.kind == argument_kind::absent) return -1;
+    if (argument.kind == argument_kind::any_shape) {
+      has_any_shape = true;
+      if (values_ == nullptr) return e.unknown_shape(-1, argument.element);
+      const int shape = lower_shape(e, *values_->shapes[next_shape_++]);
+      if (argument.element != element_type::unspecified) e.shapes[shape].element = argument.element;
+      return shape;
+    }
+    buffer<int, 8> dims;
+    for (int i = 0; i < argument.count; ++i) dims.push_back(lower(argument.dims[i]));
+    return add_unchecked_shape(e, dims, argument.element);
+  }
+
+  constexpr dim_handle lower_size_argument(const argument_descriptor& argument) {
+    if (argument.kind == argument_kind::integer) integer_slots.push_back(slots.size());
+    const int dim = lower(argument.dims[0]);
+    check_label(e, {dim, -1});
+    return e.dim(dim);
+  }
+
+  const call_values* values_;
+  int next_shape_ = 0;
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cstdint>
+
+#include "conform/inference/definition.hpp"
+#include "conform/support/fixed_string.hpp"
+#include "conform/types/execute.hpp"
+
+namespace conform {
+namespace detail {
+
+// Passed to a constructor with sizes that are already known to be possible.
+struct unchecked_t {};
+inline constexpr unchecked_t unchecked;
+
+// Constructing a shape is a call of this rule, which does nothing but take it.
+struct construct {
+  static constexpr std::string_view signature = "shape(value)";
+};
+template <class Definition>
+inline constexpr auto plain_rule = erase<Definition>(typename options_for<Definition>::type{}, {});
+
+// Whether sizes are possible for these dimensions: not negative, and not [B,B]{3,4} or [2*H]{7}.
+template <class... Dims>
+struct possible {
+  static constexpr dim_descriptor dims[sizeof...(Dims)] = {describe<Dims>::dim...};
+  static constexpr argument_descriptor argument{argument_kind::shape, {}, sizeof...(Dims), dims};
+  static constexpr call_site site{&plain_rule<std::enable_if_t<sizeof...(Dims) != 0, construct>>, &argument, 1};
+
+  // Distinct names constrain nothing, which spares the compiler a plan for most shapes.
+  static constexpr bool needs_plan() {
+    for (const dim_descriptor& dim : dims) {
+      for (const char c : dim.symbol) {
+        if (!is_letter(c) && !is_digit(c)) return true;
+      }
+      for (const dim_descriptor* other = dims; other != &dim; ++other) {
+        if (!dim.symbol.empty() && other->symbol == dim.symbol) return true;
+      }
+    }
+    return false;
+  }
+
+  template <class Self = possible>
+  static constexpr plan checks = planner::make(Self::site);
+
+  template <std::same_as<int64_t>... Sizes>
+  [[gnu::always_inline]] static constexpr bool holds(Sizes... sizes) {
+    if ((sizes | ...) < 0) return false;
+    if constexpr (needs_plan()) {
+      if constexpr (!checks<>.runs_engine) {
+        const int64_t given[] = {sizes...};
+        int64_t registers[checks<>.step_count + 1]{};
+        return !checks<>.refuted &&
+               run_plan<checks<>>(given, registers, std::make_index_sequence<checks<>.step_count>());
+      }
+    }
+    return true;
+  }
+
+  template <std::same_as<int64_t>... Sizes>
+  [[gnu::always_inline]] static constexpr void require(Sizes... sizes) {
+    if (holds(sizes...)) return;
+    const int64_t given[] = {sizes...};
+    throw_diagnosis(site, given);
+  }
+};
+
+template <std::int64_t Size>
+struct fixed_size {
+  static constexpr bool is_static = true;
+  static constexpr std::int64_t value() { return Size; }
+  constexpr operator std::int64_t() const { return Size; }
+};
+
+template <class Dim>
+class held_size {
+ public:
+  static constexpr bool is_static = false;
+
+  template <integer I>
+  constexpr explicit held_size(I size) : size_(as_size(size)) {
+    possible<Dim>::require(size_);
+  }
+  constexpr held_size(unchecked_t, std::int64_t size) : size_(size) {}
+
+  constexpr std::int64_t value() const { return size_; }
+  constexpr operator std::int64_t() const { return size_; }
+
+ private:
+  std::int64_t size_;
+};
+
+}  // namespace detail
+
+// `128`: a known size. Takes no storage.
+template <std::int64_t Size>
+  requires(Size >= 0)
+struct static_dim : detail::fixed_size<Size> {};
+
+// `?`: a size known at run time, with no promise about it.
+struct dynamic_dim : detail::held_size<dynamic_dim> {
+  using held_size::held_size;
+};
+
+// `B`: a size known at run time, and the same wherever that name appears in a call.
+template <fixed_string Name, std::int64_t... Size>
+struct named_dim : detail::held_size<named_dim<Name>> {
+  static_assert(sizeof...(Size) == 0, "a named dimension has at most one size, and that is at least 0");
+  using detail::held_size<named_dim<Name>>::held_size;
+};
+
+// `B=32`: a known size that keeps its name.
+template <fixed_string Name, std::int64_t Size>
+  requires(Size >= 0)
+struct named_dim<Name, Size> : detail::fixed_size<Size> {};
+
+// `4*H`: an expression in names. Get it from `dim_t` or `shape_t`, which give each normal form one spelling.
+template <fixed_string Expression>
+struct expr_dim : detail::held_size<expr_dim<Expression>> {
+  using detail::held_size<expr_dim>::held_size;
+};
+
+namespace detail {
+
+template <std::int64_t Size>
+struct describe<static_dim<Size>> {
+  static constexpr dim_descriptor dim{Size, {}};
+};
+template <>
+struct describe<dynamic_dim> {
+  static constexpr dim_descriptor dim{-1, {}};
+};
+template <fixed_string Name, std::int64_t... Size>
+struct describe<named_dim<Name, Size...>> {
+  static constexpr dim_descriptor dim{sizeof...(Size) == 0 ? -1 : (0 + ... + Size), Name.view()};
+};
+template <fixed_string Expression>
+struct describe<expr_dim<Expression>> {
+  static constexpr dim_descriptor dim{-1, Expression.view()};
+};
+
+}  // namespace detail
+
+template <class T>
+concept dimension = requires { detail::describe<T>::dim; };
+
+}  // namespace conform

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+// Arithmetic on dimensions keeps what is known in the type: dim<"P">(p) + dim<"T">(t) is a dim_t<"P+T">.
+// Each is a typed call, so a result that is negative, too large or uneven is a diagnostic at either stage.
+// A plain integer is a `?`; write dim<4>() to keep it in the type.
+namespace conform {
+namespace detail {
+
+struct operands {
+  attr::size a, b;
+  constexpr void declare(attributes& all) {
+    all("left", a);
+    all("right", b);
+  }
+};
+
+template <size_op Op>
+struct size_operation {
+  static constexpr std::string_view signature = "arithmetic() -> size";
+  static constexpr void infer(context& c, const operands& o) {
+    c.set_output(0, c.make_shape({operate(Op, c.size(o.a), c.size(o.b))}));
+  }
+};
+
+template <class A, class B>
+concept dim_operands = size_value<A> && size_value<B> && (dimension<A> || dimension<B>);
+
+template <size_op Op, class A, class B>
+[[gnu::always_inline]] constexpr auto compute_dim(const A& a, const B& b) {
+  return basic_rule<size_operation<Op>>()(a, b).template axis<0>();
+}
+
+}  // namespace detail
+
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto operator+(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::add>(a, b);
+}
+
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto operator-(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::subtract>(a, b);
+}
+
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto operator*(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::multiply>(a, b);
+}
+
+// Exact, as in the notation.
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto operator/(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::divide>(a, b);
+}
+
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto operator%(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::modulo>(a, b);
+}
+
+// The notation's `//`.
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto floor_div(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::floor_divide>(a, b);
+}
+
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto min_dim(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::min>(a, b);
+}
+
+template <class A, class B>
+  requires detail::dim_operands<A, B>
+constexpr auto max_dim(const A& a, const B& b) {
+  return detail::compute_dim<detail::size_op::max>(a, b);
+}
+
+}  // namespace conform

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+#include "conform/types/plan.hpp"
+#include "conform/types/report.hpp"
+#include "conform/types/shape.hpp"
+
+// From a plan's tables to types.
+namespace conform {
+namespace detail {
+
+template <const plan& Plan, int Dim>
+inline constexpr fixed_string<std::size_t{Plan.dims[Dim].length + 1}> symbol_of{Plan.symbol(Dim)};
+
+// Member aliases, so that a fixed or dynamic size instantiates nothing of its own for each plan.
+template <dim_kind Kind>
+struct lift_dim {
+  template <const plan& Plan, int Dim>
+  using type = static_dim<Plan.dims[Dim].size>;
+};
+template <>
+struct lift_dim<dim_kind::dynamic> {
+  template <const plan&, int>
+  using type = dynamic_dim;
+};
+template <>
+struct lift_dim<dim_kind::named> {
+  template <const plan& Plan, int Dim>
+  using type = named_dim<symbol_of<Plan, Dim>>;
+};
+template <>
+struct lift_dim<dim_kind::named_fixed> {
+  template <const plan& Plan, int Dim>
+  using type = named_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
+};
+template <>
+struct lift_dim<dim_kind::expression> {
+  template <const plan& Plan, int Dim>
+  using type = expr_dim<symbol_of<Plan, Dim>>;
+};
+
+template <element_type Element, class Shape>
+using with_element_t = std::conditional_t<Element == element_type::unspecified, Shape, tensor_spec<Element, Shape>>;
+
+template <const plan& Plan, int Output,
+          class Axes = std::make_integer_sequence<int, (Plan.outputs[Output].rank < 0 ? 0 : Plan.outputs[Output].rank)>>
+struct lift_shape;
+
+template <const plan& Plan, int Output, int... Axis>
+struct lift_shape<Plan, Output, std::integer_sequence<int, Axis...>> {
+  static constexpr int first = Plan.outputs[Output].first_dim;
+  using ranked = shape<typename lift_dim<Plan.dims[first + Axis].kind>::template type<Plan, first + Axis>...>;
+  using type = with_element_t<Plan.outputs[Output].element,
+                              std::conditional_t<(Plan.outputs[Output].rank < 0), any_shape, ranked>>;
+};
+
+template <const plan& Plan, int Output>
+using lift_t = typename lift_shape<Plan, Plan.outputs[Output].same_as>::type;
+
+template <fixed_string Text, bool IsDim>
+struct parsed {
+  static constexpr int read(engine& e) {
+    scanner in(Text.view(), IsDim ? "the size" : "the shape");
+    int shape = -1;
+    if constexpr (IsDim) {
+      shape = add_unchecked_shape(e, {read_size(e, in)}, {});
+    } else {
+      shape = read_shape(e, in);
+    }
+    if (!e.failed) in.expect_end();
+    scanned(e, in);
+    admit(e, shape, -1);
+    return shape;
+  }
+
+  static constexpr text words() {
+    engine e;
+    read(e);
+    return e.failure.get()->message();
+  }
+
+  static constexpr plan lifted = [] {
+    engine e;
+    const int shape = read(e);
+    return planner::of_shape(e, shape);
+  }();
+};
+
+template <class Parsed, bool Malformed = Parsed::lifted.refuted, bool Absent = Parsed::lifted.output_count == 0>
+struct type_of_text : lift_shape<Parsed::lifted, 0> {};
+
+template <class Parsed>
+struct type_of_text<Parsed, false, true> {
+  using type = absent;
+};
+
+template <class Parsed>
+struct type_of_text<Parsed, true, true> {
+  static_assert(shape_mistake(saying<words_of<Parsed>>{}, saying<"">{}) == 0);
+  using type = shape<dynamic_dim>;
+};
+
+}  // namespace detail
+
+// The type that a text names: a `shape`, an `any_shape`, a `tensor_spec` or `absent`.
+template <fixed_string Text>
+using shape_t = typename detail::type_of_text<detail::parsed<Text, false>>::type;
+
+// The dimension type that a text names. Equal expressions give one type.
+template <fixed_string Text>
+using dim_t = boost::mp11::mp_front<typename detail::type_of_text<detail::parsed<Text, true>>::type>;
+
+// dim<"T">(steps), dim<"B=32">(), dim<128>(), dim(rows)
+template <fixed_string Text, detail::integer I>
+  requires(!dim_t<Text>::is_static)
+constexpr dim_t<Text> dim(I size) {
+  return dim_t<Text>(size);
+}
+template <fixed_string Text>
+  requires(dim_t<Text>::is_static)
+constexpr dim_t<Text> dim() {
+  return {};
+}
+template <std::int64_t Size>
+constexpr static_dim<Size> dim() {
+  return {};
+}
+template <detail::integer I>
+constexpr dynamic_dim dim(I size) {
+  return dynamic_dim(size);
+}
+
+// The shape with these dimensions. An integer gives a `dynamic_dim`.
+template <detail::size_value... Sizes>
+constexpr auto shape_from(const Sizes&... sizes) {
+  using made = shape<std::conditional_t<detail::integer<Sizes>, dynamic_dim, Sizes>...>;
+  const auto held = []<class Size>(const Size& size) {
+    if constexpr (requires { requires Size::is_static; }) {
+      return std::tuple<>();
+    } else {
+      return std::tuple(detail::size_of(size));
+    }
+  };
+  return std::make_from_tuple<made>(std::tuple_cat(held(sizes)...));
+}
+
+}  // namespace conform

@@ -1,0 +1,161 @@
+#pragma once
+
+#include "conform/inference/program.hpp"
+#include "conform/types/descriptor.hpp"
+
+namespace conform::detail {
+
+enum class dim_kind : unsigned char { fixed, dynamic, named, named_fixed, expression };
+
+// What the compiler keeps of one typed call: the verdict, the output types, and the program that is left to run.
+struct plan {
+  struct output_dim {
+    dim_kind kind;
+    int first_char;
+    int length;
+    int64_t size;
+  };
+
+  struct output_shape {
+    element_type element;
+    int rank;  // -1 for any_shape
+    int first_dim;
+    int first_result;  // the registers of its run-time sizes
+    int result_count;
+    int same_as;  // the first output with this type and these registers
+  };
+
+  static constexpr int most_outputs = 128;
+  static constexpr int most_dims = 512;
+  static constexpr int most_steps = 512;
+  static constexpr int most_chars = 4096;
+
+  bool refuted = false;
+  bool proved = false;
+  bool runs_engine = false;  // no program can stand for the rule, so the rule itself runs at run time
+  bool can_fail = false;
+  bool is_list = false;     // the number of outputs is not part of the type
+  int missing_output = -1;  // one that has a size which the arguments do not give
+  int missing_axis = 0;
+  int slot_count = 0;
+  int output_count = 0;
+  int step_count = 0;
+  output_shape outputs[most_outputs]{};
+  output_dim dims[most_dims]{};
+  int results[most_dims]{};
+  step steps[most_steps]{};
+  char chars[most_chars]{};
+
+  constexpr std::string_view symbol(int dim) const {
+    return {chars + dims[dim].first_char, static_cast<std::size_t>(dims[dim].length)};
+  }
+};
+
+class planner {
+ public:
+  static constexpr plan make(const call_site& site) {
+    lowered_call call(site, nullptr, true);
+    plan out;
+    out.refuted = call.c.failed();
+    out.slot_count = call.slots.size();
+    if (!out.refuted) planner(call.e, out).fill(call);
+    return out;
+  }
+
+  // The type of a shape that stands alone.
+  static constexpr plan of_shape(engine& e, int shape) {
+    plan out;
+    out.refuted = e.failed;
+    if (!e.failed && shape >= 0) planner(e, out).add_output(shape);
+    return out;
+  }
+
+ private:
+  constexpr planner(engine& e, plan& out) : e_(e), out_(out), program_(e) {}
+
+  constexpr void fill(const lowered_call& call) {
+    for (const int slot : call.slots) program_.give(slot);
+    for (const int slot : call.integer_slots) program_.check(relation::at_least, slot, program_.constant(0));
+    if (!call.slots.empty()) program_.resolve_names();
+    bool open = false;
+    out_.runs_engine = call.has_any_shape || e_.frames[0].partial;
+    for (int i = 0; i < e_.conditions.size(); ++i) {
+      if (e_.conditions[i].use == role::implied) continue;
+      open = true;
+      if (!program_.check(e_.conditions[i])) out_.runs_engine = true;
+    }
+    out_.proved = !open && !out_.runs_engine;
+    out_.is_list = !call.outputs.count_is_known;
+    for (const shape_handle shape : call.outputs) add_output(e_.take(shape));
+    out_.runs_engine = out_.runs_engine || out_.is_list || program_.steps.size() > plan::most_steps;
+    if (call.has_any_shape || e_.frames[0].partial) out_.missing_output = -1;
+    for (int i = 0; i < program_.steps.size() && !out_.runs_engine; ++i) {
+      const step s = out_.steps[out_.step_count++] = program_.steps[i];
+      out_.can_fail = out_.can_fail || (s.kind >= step_kind::compute && s.kind != step_kind::broadcast);
+    }
+  }
+
+  constexpr void add_output(int shape) {
+    const int rank = e_.rank(shape);
+    if (out_.output_count == plan::most_outputs || dim_count_ + rank > plan::most_dims) {
+      out_.is_list = true;
+      return;
+    }
+    const int index = out_.output_count++;
+    shapes_.push_back(shape);
+    for (int earlier = 0; earlier < index; ++earlier) {
+      if (out_.outputs[earlier].same_as != earlier || !is_same(shapes_[earlier], shape)) continue;
+      out_.outputs[index] = out_.outputs[earlier];
+      return;
+    }
+    const int first_result = result_count_;
+    const int first_dim = dim_count_;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (!add_dim(e_.axis(shape, axis)) && out_.missing_output < 0) {
+        out_.missing_output = index;
+        out_.missing_axis = axis;
+      }
+    }
+    out_.outputs[index] = {e_.shapes[shape].element,     rank, first_dim, first_result,
+                           result_count_ - first_result, index};
+    out_.runs_engine = out_.runs_engine || rank < 0;
+  }
+
+  constexpr bool is_same(int a, int b) {
+    const int rank = e_.rank(a);
+    if (rank < 0 || rank != e_.rank(b) || e_.shapes[a].element != e_.shapes[b].element) return false;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (e_.axis(a, axis) != e_.axis(b, axis)) return false;
+    }
+    return true;
+  }
+
+  // False if its size cannot be computed.
+  constexpr bool add_dim(int dim) {
+    const int top = e_.root(dim);
+    if (e_.is_known(top) && e_.pool.sole_atom(e_.dims[top].label) == no_form) {
+      out_.dims[dim_count_++] = {dim_kind::fixed, 0, 0, e_.dims[top].value};
+      return true;
+    }
+    text symbol = e_.symbol(top);
+    if (char_count_ + static_cast<int>(symbol.size()) > plan::most_chars) symbol = {};
+    const form atom = e_.pool.sole_atom(e_.is_known(top) ? e_.dims[top].label : e_.form_of(top));
+    const bool is_name = atom != no_form && e_.pool.is_symbol(atom) && !symbol.empty();
+    dim_kind kind = is_name ? dim_kind::named_fixed : dim_kind::fixed;
+    if (!e_.is_known(top)) kind = is_name ? dim_kind::named : dim_kind::expression;
+    if (!e_.is_known(top) && symbol.empty()) kind = dim_kind::dynamic;
+    out_.dims[dim_count_++] = {kind, char_count_, static_cast<int>(symbol.size()), e_.dims[top].value};
+    for (const char c : symbol.view()) out_.chars[char_count_++] = c;
+    return e_.is_known(top) || (out_.results[result_count_++] = program_.output(dim)) != program_builder::none;
+  }
+
+  engine& e_;
+  plan& out_;
+  program_builder program_;
+  buffer<int> shapes_;
+  int dim_count_ = 0;
+  int result_count_ = 0;
+  int char_count_ = 0;
+};
+
+}  // namespace conform::detail

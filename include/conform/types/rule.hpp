@@ -1,0 +1,212 @@
+#pragma once
+
+#include <string_view>
+#include <type_traits>
+
+#include "conform/inference/definition.hpp"
+#include "conform/types/call.hpp"
+#include "conform/types/report.hpp"
+
+// Every compile error about a rule is raised in this header. Other headers include it before anything else, which
+// keeps the compiler's list of includes at two lines.
+namespace conform {
+namespace detail {
+
+struct default_settings {
+  template <class Definition>
+  static constexpr auto apply() {
+    return erase<Definition>(typename options_for<Definition>::type{}, {});
+  }
+};
+
+template <auto Options>
+struct fixed_options {
+  template <class Definition>
+  static constexpr auto apply() {
+    return erase<Definition>(Options, {});
+  }
+};
+
+template <fixed_string Attributes>
+struct text_options {
+  template <class Definition>
+  static constexpr auto apply() {
+    return erase<Definition>(typename options_for<Definition>::type{}, Attributes.view());
+  }
+};
+
+template <class Rule, class... Args>
+using analysis_for = analysis<std::remove_cv_t<Rule>, argument_t<Args>...>;
+
+template <class Analysis>
+inline constexpr bool is_callable =
+    !Analysis::made.refuted && Analysis::made.missing_output < 0 && !Analysis::is_aftermath;
+
+}  // namespace detail
+
+// A rule whose options are known only at run time. Its outputs are `any_shape`s.
+template <rule_definition Definition>
+class configured_rule {
+ public:
+  using options = typename detail::options_for<Definition>::type;
+
+  constexpr explicit configured_rule(const options& settings) : rule_(detail::erase<Definition>(settings, {})) {}
+
+  template <rule_argument... Args>
+  constexpr auto check(const Args&... args) const {
+    const detail::call_site site{&rule_, detail::descriptors<detail::argument_t<Args>...>, sizeof...(Args)};
+    return detail::output_converter<detail::declared_t<detail::signature_of<Definition>, any_shape>>::convert(
+        detail::run_engine_on(site, detail::as_argument(args)...), *rule_.signature);
+  }
+
+  template <rule_argument... Args>
+  constexpr auto operator()(const Args&... args) const {
+    return *check(args...);
+  }
+
+  constexpr const detail::rule_with_options<options>& erased() const { return rule_; }
+
+ private:
+  detail::rule_with_options<options> rule_;
+};
+
+// A rule as an empty object. Its arguments are the inputs, then any sizes in the order that its options declare them.
+template <rule_definition Definition, class Settings = detail::default_settings>
+struct basic_rule {
+  using definition = Definition;
+  using options = typename detail::options_for<Definition>::type;
+
+  // The outputs. Does not compile if the types refute the rule, and throws `shape_error` if the sizes do.
+  template <rule_argument... Args>
+  [[gnu::always_inline]] constexpr auto operator()(const Args&... args) const {
+    using analysis = detail::analysis_for<basic_rule, Args...>;
+    if constexpr (detail::is_callable<analysis>) {
+      using call = detail::typed_call<basic_rule, detail::argument_t<Args>...>;
+      return call::template run<typename call::type>(detail::as_argument(args)...);
+    } else {
+      if constexpr (!analysis::is_aftermath)
+        shape_mistake(detail::saying<detail::words_of<analysis>>{}, detail::saying<"">{});
+      return detail::declared_t<signature(), detail::refuted_shape>();
+    }
+  }
+
+  // The same as a `result`.
+  template <rule_argument... Args>
+  [[gnu::always_inline]] constexpr auto check(const Args&... args) const {
+    using analysis = detail::analysis_for<basic_rule, Args...>;
+    if constexpr (detail::is_callable<analysis>) {
+      using call = detail::typed_call<basic_rule, detail::argument_t<Args>...>;
+      return call::template run<result<typename call::type>>(detail::as_argument(args)...);
+    } else {
+      if constexpr (!analysis::is_aftermath)
+        shape_mistake(detail::saying<detail::words_of<analysis>>{}, detail::saying<"">{});
+      return result(detail::declared_t<signature(), detail::refuted_shape>());
+    }
+  }
+
+  // The rule with these options: `ops::conv.with<{.stride = {2, 2}}>()`. They replace any given before.
+  template <options Options>
+  constexpr basic_rule<Definition, detail::fixed_options<Options>> with() const {
+    return {};
+  }
+  constexpr configured_rule<Definition> with(const options& settings) const {
+    return configured_rule<Definition>(settings);
+  }
+
+  static constexpr const detail::signature_view& signature() { return detail::signature_of<Definition>; }
+  constexpr auto erased() const { return Settings::template apply<Definition>(); }
+};
+
+namespace detail {
+
+template <fixed_string Signature, auto... Function>
+struct defined_by {
+  static constexpr std::string_view signature = Signature.view();
+  static constexpr text words() { return signature_parser(signature).error().message(); }
+};
+
+template <fixed_string Signature, auto Function>
+struct defined_by<Signature, Function> : defined_by<Signature> {
+  static constexpr auto infer = Function;
+};
+
+template <class Definition, bool Malformed = signature_of<Definition>.malformed>
+struct well_formed {
+  using type = basic_rule<Definition>;
+};
+
+template <class Definition>
+struct well_formed<Definition, true> {
+  static_assert(shape_mistake(saying<words_of<Definition>>{}, saying<"">{}) == 0);
+  using type = basic_rule<Definition>;
+};
+
+template <class Rule, class... Args>
+concept typed_rule_call =
+    std::is_empty_v<Rule> && shape_rule<Rule> && (rule_argument<std::remove_cvref_t<Args>> && ...);
+
+template <class Rule, class... Args>
+concept refuted_call = typed_rule_call<Rule, Args...> && analysis_for<Rule, Args...>::made.refuted;
+
+template <class Rule, class... Args>
+concept accepted_call = typed_rule_call<Rule, Args...> && !analysis_for<Rule, Args...>::made.refuted;
+
+template <class Rule, class... Args>
+struct inferred {
+  using type = typename outputs_of<analysis_for<Rule, Args...>, !Rule::signature().variadic_outputs()>::type;
+};
+
+template <class Rule, class... Args>
+  requires refuted_call<Rule, Args...>
+struct inferred<Rule, Args...> {
+  static_assert(shape_mistake(saying<words_of<analysis_for<Rule, Args...>>>{}, saying<"">{}) == 0);
+  using type = declared_t<Rule::signature(), refuted_shape>;
+};
+
+}  // namespace detail
+
+// A rule from a signature, and optionally a function of the context that runs once the inputs match it.
+// A malformed signature is a compile error here.
+template <fixed_string Signature, auto... Function>
+  requires(sizeof...(Function) <= 1)
+inline constexpr typename detail::well_formed<detail::defined_by<Signature, Function...>>::type rule{};
+
+// Whether the rule is not refuted on these types. Never a hard error.
+template <auto Rule, class... Args>
+inline constexpr bool accepts = detail::accepted_call<decltype(Rule), Args...>;
+
+// Accepted, with nothing left to check but that equal names hold equal values.
+template <auto Rule, class... Args>
+inline constexpr bool proves = false;
+
+template <auto Rule, class... Args>
+  requires detail::accepted_call<decltype(Rule), Args...>
+inline constexpr bool proves<Rule, Args...> = detail::analysis_for<decltype(Rule), Args...>::made.proved;
+
+// For `static_assert`: true if accepted, else one compile error with the diagnostic.
+template <auto Rule, class... Args>
+  requires detail::typed_rule_call<decltype(Rule), Args...>
+inline constexpr bool require = true;
+
+template <auto Rule, class... Args>
+  requires detail::typed_rule_call<decltype(Rule), Args...> && detail::refuted_call<decltype(Rule), Args...>
+inline constexpr bool require<Rule, Args...> =
+    shape_mistake(detail::saying<detail::words_of<detail::analysis_for<decltype(Rule), Args...>>>{},
+                  detail::saying<"">{}) == 0;
+
+// The output type, or a std::tuple of them. A compile error with the diagnostic if refuted.
+template <auto Rule, class... Args>
+  requires detail::typed_rule_call<decltype(Rule), Args...>
+using infer_t = typename detail::inferred<std::remove_cv_t<decltype(Rule)>, Args...>::type;
+
+// The diagnostic; empty if accepted.
+template <auto Rule, class... Args>
+  requires detail::typed_rule_call<decltype(Rule), Args...>
+inline constexpr std::string_view error_of{};
+
+template <auto Rule, class... Args>
+  requires detail::typed_rule_call<decltype(Rule), Args...> && detail::refuted_call<decltype(Rule), Args...>
+inline constexpr std::string_view error_of<Rule, Args...> =
+    detail::words_of<detail::analysis_for<decltype(Rule), Args...>>.view();
+
+}  // namespace conform

@@ -1,0 +1,235 @@
+#pragma once
+
+#include <array>
+#include <boost/hana/tuple.hpp>
+#include <boost/mp11/algorithm.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "conform/types/dim.hpp"
+
+namespace conform {
+
+// `-`: an optional input left out.
+struct absent {
+  friend constexpr bool operator==(absent, absent) = default;
+};
+
+namespace detail {
+
+template <class T>
+concept size_value = integer<T> || dimension<T>;
+
+template <size_value T>
+constexpr int64_t size_of(const T& size) {
+  if constexpr (integer<T>) {
+    return as_size(size);
+  } else {
+    return size.value();
+  }
+}
+
+// A dimension that has a name can fill only an axis of that name, or a `?`.
+template <class Given>
+constexpr bool fills(const dim_descriptor& axis) {
+  if constexpr (integer<Given>) {
+    return true;
+  } else {
+    return axis.symbol.empty() || describe<Given>::dim.symbol.empty() || axis.symbol == describe<Given>::dim.symbol;
+  }
+}
+
+template <class... Dims>
+struct axes_of {
+  static constexpr dim_descriptor dims[sizeof...(Dims) + 1] = {describe<Dims>::dim..., {0, {}}};
+
+  // How many run-time sizes stand before `axis`.
+  static constexpr int slot(int axis) {
+    int count = 0;
+    for (int i = 0; i < axis; ++i) count += dims[i].size < 0 ? 1 : 0;
+    return count;
+  }
+
+  template <class... Given>
+  static constexpr bool filled_by() {
+    const dim_descriptor* axis = dims;
+    [[maybe_unused]] const auto next = [&] {
+      while (axis->size >= 0) ++axis;
+      return *axis++;
+    };
+    return (fills<Given>(next()) && ...);
+  }
+};
+
+template <std::size_t Count>
+struct held_sizes {
+  int64_t values[Count];
+  friend constexpr bool operator==(const held_sizes&, const held_sizes&) = default;
+};
+
+// Tagged by shape, so that the empty members of different shapes can share an address.
+template <class Shape>
+struct no_sizes {
+  friend constexpr bool operator==(no_sizes, no_sizes) = default;
+};
+
+}  // namespace detail
+
+// `[T, B, 128]`: an MP11 list of dimensions that stores one integer for each size that is not known.
+// It always holds real sizes.
+template <dimension... Dims>
+class shape {
+  using axes = detail::axes_of<Dims...>;
+  static constexpr std::size_t held = (std::size_t{0} + ... + (Dims::is_static ? 0 : 1));
+
+ public:
+  constexpr shape()
+    requires(held == 0)
+  = default;
+
+  // One value for each axis that is not known: an integer of any type, or a dimension that matches the axis.
+  // Throws `shape_error` if they are not possible.
+  template <detail::size_value... Sizes>
+    requires(held > 0 && sizeof...(Sizes) == held && axes::template filled_by<Sizes...>())
+  constexpr explicit(held == 1) shape(const Sizes&... sizes) : sizes_{detail::size_of(sizes)...} {
+    detail::possible<Dims...>::require(detail::size_of(sizes)...);
+  }
+
+  template <std::same_as<std::int64_t>... Sizes>
+  constexpr explicit shape(detail::unchecked_t, Sizes... sizes) : sizes_{sizes...} {}
+
+  // The same without throwing, for sizes read from a file.
+  template <detail::size_value... Sizes>
+    requires(held > 0 && sizeof...(Sizes) == held && axes::template filled_by<Sizes...>())
+  static constexpr result<shape> check(const Sizes&... sizes) {
+    using possible = detail::possible<Dims...>;
+    if (possible::holds(detail::size_of(sizes)...)) return shape(detail::unchecked, detail::size_of(sizes)...);
+    const std::int64_t given[] = {detail::size_of(sizes)...};
+    return result<shape>(detail::outcome(detail::diagnose(possible::site, given)));
+  }
+
+  static constexpr int rank() { return sizeof...(Dims); }
+
+  // The dimension on an axis, with all that its type knows. Negative axes count from the end.
+  template <int Axis>
+    requires(Axis >= -rank() && Axis < rank())
+  constexpr auto axis() const {
+    constexpr int index = Axis < 0 ? Axis + rank() : Axis;
+    using dim_type = boost::mp11::mp_at_c<shape, std::size_t{index}>;
+    if constexpr (dim_type::is_static) {
+      return dim_type{};
+    } else {
+      constexpr int slot = axes::slot(index);
+      return dim_type(detail::unchecked, sizes_.values[slot]);
+    }
+  }
+
+  // The dimensions as a Hana sequence.
+  constexpr auto dims() const {
+    return [this]<int... Axis>(std::integer_sequence<int, Axis...>) {
+      return boost::hana::tuple<Dims...>{this->template axis<Axis>()...};
+    }(std::make_integer_sequence<int, rank()>());
+  }
+
+  constexpr std::array<std::int64_t, sizeof...(Dims)> sizes() const {
+    [[maybe_unused]] int slot = 0;
+    return {next_size<Dims>(slot)...};
+  }
+
+  // Negative axes count from the end, and one out of range throws `shape_error`.
+  constexpr std::int64_t operator[](int index) const {
+    if (index < -rank() || index >= rank()) detail::throw_shape_error(detail::axis_error(to_text(), index, rank()));
+    return sizes()[static_cast<std::size_t>(index < 0 ? index + rank() : index)];
+  }
+
+  // Keeps the names beside their sizes.
+  constexpr operator any_shape() const {
+    any_shape out = any_shape::scalar();
+    const detail::dim_descriptor* dim = axes::dims;
+    for (const std::int64_t size : sizes()) out.push_back(size, dim++->symbol);
+    return out;
+  }
+
+  constexpr text to_text() const { return operator any_shape().to_text(); }
+
+  friend constexpr bool operator==(const shape&, const shape&) = default;
+
+ private:
+  friend detail::describe<shape>;
+
+  template <class Dim>
+  constexpr std::int64_t next_size(int& slot) const {
+    if constexpr (Dim::is_static) {
+      return Dim::value();
+    } else {
+      return sizes_.values[slot++];
+    }
+  }
+
+  [[no_unique_address]] std::conditional_t<held == 0, detail::no_sizes<shape>,
+                                           detail::held_sizes<held + (held == 0 ? 1 : 0)>> sizes_;
+};
+
+// `f32[B, T]`, `f32?`: a `shape` or an `any_shape` paired with an element type.
+template <element_type Element, class Shape>
+struct tensor_spec : Shape {
+  using shape_type = Shape;
+  using Shape::Shape;
+
+  constexpr tensor_spec() = default;
+  constexpr explicit tensor_spec(Shape dims) : Shape(std::move(dims)) {}
+
+  static constexpr element_type element() { return Element; }
+  constexpr operator any_shape() const
+    requires(!std::same_as<Shape, any_shape>)
+  {
+    return Shape::operator any_shape().with_element(Element);
+  }
+  constexpr text to_text() const { return any_shape(static_cast<const Shape&>(*this)).with_element(Element).to_text(); }
+};
+
+namespace detail {
+
+template <class... Dims>
+struct describe<shape<Dims...>> {
+  static constexpr argument_descriptor argument{argument_kind::shape, {}, sizeof...(Dims), axes_of<Dims...>::dims};
+  static constexpr std::size_t held = shape<Dims...>::held;
+
+  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const shape<Dims...>& s,
+                                                      [[maybe_unused]] int64_t*& out) {
+    if constexpr (held > 0) copy(s.sizes_.values, out, std::make_index_sequence<held>());
+  }
+
+ private:
+  template <std::size_t... I>
+  [[gnu::always_inline]] static constexpr void copy(const int64_t* from, int64_t*& out, std::index_sequence<I...>) {
+    ((*out++ = from[I]), ...);
+  }
+};
+
+template <argument_kind Kind>
+struct describe_sizeless {
+  static constexpr argument_descriptor argument{Kind, {}, 0, nullptr};
+  static constexpr std::size_t held = 0;
+  static constexpr void gather(const auto&, int64_t*&) {}
+};
+
+template <>
+struct describe<absent> : describe_sizeless<argument_kind::absent> {};
+template <>
+struct describe<any_shape> : describe_sizeless<argument_kind::any_shape> {};
+
+template <element_type Element, class Shape>
+struct describe<tensor_spec<Element, Shape>> : describe<Shape> {
+  static constexpr argument_descriptor argument{describe<Shape>::argument.kind, Element,
+                                                describe<Shape>::argument.count, describe<Shape>::argument.dims};
+};
+
+}  // namespace detail
+
+// A `shape`, an `any_shape`, or a `tensor_spec` of either.
+template <class T>
+concept shape_like = requires { detail::describe<T>::argument; } && !std::same_as<T, absent>;
+
+}  // namespace conform
