@@ -1,0 +1,38 @@
+"""lint.py BUILD JOBS FILE...: compiles each public header alone, and runs clang-tidy on each source."""
+import json
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split()
+build, jobs, *files = sys.argv[1:]
+database = json.loads(Path(build, "compile_commands.json").read_text())
+built = {Path(build, entry["file"]).resolve() for entry in database}
+# Where the build found the libraries that the adapters wrap.
+system = sorted({word for entry in database for word in shlex.split(entry["command"]) if word.startswith("-isystem/")})
+flags = ["-std=c++20", "-Iinclude", "-Itests", *system]
+
+
+def command(file):
+    if file.startswith("include/"):
+        return ["g++", *flags, *WARNINGS, "-fsyntax-only", "-include", file, "-x", "c++", "/dev/null"]
+    if Path(file).resolve() in built:
+        return ["clang-tidy-19", "--quiet", "-p", build, "--extra-arg=-Werror", file]
+    return ["clang-tidy-19", "--quiet", file, "--", *flags, *WARNINGS]
+
+
+def passes(file):
+    done = subprocess.run(command(file), capture_output=True, text=True)
+    if done.returncode != 0:
+        print(f"{file}:\n{done.stdout}{done.stderr}", file=sys.stderr)
+    return done.returncode == 0
+
+
+# clang-tidy sees headers through the sources that include them.
+wanted = [file for file in files if file.startswith("include/") or file.endswith(".cpp")]
+with ThreadPoolExecutor(int(jobs)) as pool:
+    results = list(pool.map(passes, wanted))
+print(f"lint: {results.count(False)} of {len(results)} files have findings", file=sys.stderr)
+sys.exit(0 if all(results) else 1)

@@ -1,0 +1,9 @@
+#pragma once
+
+// Everything but models/, adapters/ and testing/.
+#include "conform/types/rule.hpp"
+
+#include "conform/algebra.hpp"
+#include "conform/inference.hpp"
+#include "conform/rules.hpp"
+#include "conform/types.hpp"

@@ -1,0 +1,6 @@
+#pragma once
+
+// Every built-in rule, `op` and `infer`.
+#include "conform/types/rule.hpp"
+
+#include "conform/rules/builtin.hpp"

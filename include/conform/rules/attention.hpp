@@ -1,0 +1,187 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include "conform/types.hpp"
+
+// L is the number of queries, S the number of keys and values, and B the batch.
+namespace conform {
+
+struct attention_options {
+  bool enable_gqa = false;
+
+  constexpr void declare(attributes& a) { a("enable_gqa", enable_gqa); }
+};
+
+// The sizes may instead follow the inputs of a typed call, in this order.
+struct multi_head_attention_options {
+  attr::size embed_dim{};
+  attr::size num_heads{};
+  attr::size kdim{};  // embed_dim if unset
+  attr::size vdim{};  // likewise
+  bool batch_first = false;
+  bool average_attn_weights = true;
+  bool add_bias_kv = false;
+  bool add_zero_attn = false;
+
+  constexpr void declare(attributes& a) {
+    a.required("embed_dim", embed_dim);
+    a.required("num_heads", num_heads);
+    a("kdim", kdim);
+    a("vdim", vdim);
+    a("batch_first", batch_first);
+    a("average_attn_weights", average_attn_weights);
+    a("add_bias_kv", add_bias_kv);
+    a("add_zero_attn", add_zero_attn);
+  }
+};
+
+struct split_heads_options {
+  attr::size num_heads{};
+
+  constexpr void declare(attributes& a) { a.required("num_heads", num_heads); }
+};
+
+namespace detail {
+
+struct scaled_dot_product_attention {
+  static constexpr std::string_view signature =
+      "scaled_dot_product_attention(q: E?, k: E?, v: E?, mask?) -> output: E?";
+
+  static constexpr void infer(context& c, const attention_options& o) {
+    const int own = o.enable_gqa ? 3 : 2;  // the axes that do not broadcast between q and k
+    const shape_handle q = c.with_rank_at_least(c.input(0), own);
+    const shape_handle k = c.with_rank_at_least(c.input(1), own);
+    const shape_handle v = c.with_rank_at_least(c.input(2), own);
+    const shape_handle mask = c.input(3);
+    const dim_handle queries = q[-2];
+    const dim_handle keys = c.merge(k[-2], v[-2], "each key needs one value");
+    c.merge(q[-1], k[-1]);
+
+    dim_list heads;
+    if (o.enable_gqa) {
+      heads = {q[-3]};
+      for (const shape_handle grouped : {k, v}) {
+        c.require_at_least(grouped[-3], 1);
+        c.require_divisible(heads[0], grouped[-3], "the query heads share the key and value heads evenly");
+      }
+    }
+    const auto leading = [&](shape_handle s) { return s.rank() ? c.subshape(s, 0, -own) : c.make_shape({}); };
+    const auto extended = [&](shape_handle batch, dim_handle last) {
+      dim_list dims = batch.dims();
+      dims.append(heads);
+      dims.append({queries, last});
+      return c.make_shape(dims);
+    };
+    const shape_handle batch = c.broadcast(c.broadcast(leading(q), leading(k)), leading(v));
+    const bool ranked = q.rank() && k.rank() && v.rank();
+    if (mask) fit_mask(c, mask, extended(batch, keys), ranked ? limits::rank : own);
+    c.set_output(0, ranked ? extended(batch, v[-1]) : c.unknown_shape());
+  }
+
+  // Where a rank is unknown, only the last `certain` axes of the scores can be compared.
+  static constexpr void fit_mask(context& c, shape_handle mask, shape_handle scores, int certain) {
+    constexpr const char* reason = "a mask may stretch to the scores but never enlarge them";
+    if (certain == limits::rank) return void(c.broadcast_to(mask, scores, reason));
+    for (int i = 1; i <= certain && i <= mask.rank().value_or(0); ++i) c.broadcast_to(mask[-i], scores[-i], reason);
+  }
+};
+
+struct multi_head_attention {
+  static constexpr std::string_view signature =
+      "multi_head_attention(query: E?, key: E?, value: E?, key_padding_mask?, attn_mask?) -> output: E?, weights: E?";
+
+  static constexpr void infer(context& c, const multi_head_attention_options& o) {
+    const dim_handle width = c.size(o.embed_dim);
+    const dim_handle heads = c.size(o.num_heads);
+    c.require_at_least(width, 1);
+    c.require_at_least(heads, 1);
+    c.require_divisible(width, heads);
+    const std::optional<int> rank = common_rank(c);
+    if (!rank) return c.set_outputs({c.unknown_shape(), c.unknown_shape()});
+
+    const bool batched = rank == 3;
+    const int time = batched && o.batch_first ? 1 : 0;
+    const shape_handle query = c.with_rank(c.input(0), *rank);
+    const shape_handle key = c.with_rank(c.input(1), *rank);
+    const shape_handle value = c.with_rank(c.input(2), *rank);
+    c.merge(width, query[-1]);
+    c.merge(c.size(o.kdim, width), key[-1]);
+    c.merge(c.size(o.vdim, width), value[-1]);
+    dim_list batch;
+    if (batched) batch = {c.merge(c.merge(query[1 - time], key[1 - time]), value[1 - time])};
+    const dim_handle keys = c.merge(key[time], value[time], "each key needs one value");
+
+    dim_list padding = batch;
+    padding.push_back(keys);
+    c.expect(c.input(3), padding);
+    if (const shape_handle mask = c.input(4); mask && c.with_rank_between(mask, 2, 3).rank()) {
+      dim_list wanted{query[time], keys};
+      if (mask.rank() == 3) wanted.insert(0, batched ? batch[0] * heads : heads);
+      c.expect(mask, wanted);
+    }
+
+    const int added = (o.add_bias_kv ? 1 : 0) + (o.add_zero_attn ? 1 : 0);
+    dim_list weights = batch;
+    if (!o.average_attn_weights) weights.push_back(heads);
+    weights.append({query[time], added > 0 ? keys + added : keys});
+    c.set_outputs({query, c.make_shape(weights)});
+  }
+
+  static constexpr std::optional<int> common_rank(context& c) {
+    for (int i = 0; i < 3; ++i) {
+      if (const std::optional<int> rank = c.with_rank_between(c.input(i), 2, 3).rank()) return rank;
+    }
+    const std::optional<int> padding = c.input(3) ? c.with_rank_between(c.input(3), 1, 2).rank() : std::nullopt;
+    return padding ? std::optional(*padding + 1) : std::nullopt;
+  }
+};
+
+struct additive_attention {
+  static constexpr std::string_view signature =
+      "additive_attention(query: E[...batch,L,Q], key: E[...batch,S,K], value: E[...batch,S,V], w_query: E[Q,A], "
+      "w_key: E[K,A], v: E[A], key_padding_mask?: [...batch,S]) -> context: E[...batch,L,V], weights: E[...batch,L,S]";
+};
+
+struct split_heads {
+  static constexpr std::string_view signature = "split_heads(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const split_heads_options& o) {
+    const shape_handle x = c.with_rank_at_least(c.input(0), 2);
+    const dim_handle heads = c.size(o.num_heads);
+    c.set_output(0, c.concatenate(c.subshape(x, 0, -2), c.make_shape({heads, x[-2], x[-1] / heads})));
+  }
+};
+
+struct merge_heads {
+  static constexpr std::string_view signature = "merge_heads(x: E[...,H,T,D]) -> y: E[...,T,H*D]";
+};
+
+struct append_kv_cache {
+  static constexpr std::string_view signature =
+      "append_kv_cache(cache: E[...,P,D], update: E[...,T,D]) -> cache: E[...,P+T,D]";
+};
+
+}  // namespace detail
+
+namespace ops {
+
+// q [...,L,E], k [...,S,E], v [...,S,Ev], mask -> [...,L,Ev]. Leading axes broadcast, and the mask must stretch to
+// [...,L,S]. With enable_gqa axis -3 holds the heads, and those of k and v must divide those of q.
+inline constexpr basic_rule<detail::scaled_dot_product_attention> scaled_dot_product_attention;
+
+// As torch.nn.MultiheadAttention: query [L,B,embed_dim], key [S,B,kdim], value [S,B,vdim], or batch first, or
+// unbatched; key_padding_mask [B,S]; attn_mask [L,S] or [B*num_heads,L,S] -> output like query, weights [B,L,S].
+inline constexpr basic_rule<detail::multi_head_attention> multi_head_attention;
+
+// Bahdanau's attention: score = v . tanh(query w_query + key w_key).
+inline constexpr basic_rule<detail::additive_attention> additive_attention;
+
+// [...,T,D] -> [...,num_heads,T,D/num_heads], and back. A typed call is split_heads(x, num_heads).
+inline constexpr basic_rule<detail::split_heads> split_heads;
+inline constexpr basic_rule<detail::merge_heads> merge_heads;
+
+// [...,P,D] and [...,T,D] -> [...,P+T,D], for keys or for values.
+inline constexpr basic_rule<detail::append_kv_cache> append_kv_cache;
+
+}  // namespace ops
+}  // namespace conform

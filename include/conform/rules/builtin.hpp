@@ -1,0 +1,84 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <boost/mp11/algorithm.hpp>
+#include <string_view>
+
+#include "conform/inference/registry.hpp"
+#include "conform/rules/attention.hpp"
+#include "conform/rules/block_recurrent.hpp"
+#include "conform/rules/matmul.hpp"
+#include "conform/rules/recurrent.hpp"
+
+// The built-in rules by name, at compile time and at run time.
+namespace conform {
+namespace detail {
+
+// One list for each family.
+using builtin_rules =
+    boost::mp11::mp_append<boost::mp11::mp_list<lstm_block_cell, lstm_block_cell_grad, block_lstm, block_lstm_grad,
+                                                gru_block_cell, gru_block_cell_grad>,
+                           boost::mp11::mp_list<lstm_cell, gru_cell, lstm, gru, rnn>,
+                           boost::mp11::mp_list<scaled_dot_product_attention, multi_head_attention, additive_attention,
+                                                split_heads, merge_heads, append_kv_cache>,
+                           boost::mp11::mp_list<matmul, broadcast>>;
+
+template <class Rules>
+struct rule_table;
+
+template <class... Definitions>
+struct rule_table<boost::mp11::mp_list<Definitions...>> {
+  static constexpr std::string_view names[sizeof...(Definitions)] = {
+      Definitions::signature.substr(0, Definitions::signature.find('('))...};
+
+  // The number of rules if there is none.
+  static constexpr std::size_t find(std::string_view name) {
+    std::size_t index = 0;
+    while (index < sizeof...(Definitions) && names[index] != name) ++index;
+    return index;
+  }
+
+  static void add_to(registry& rules) { (rules.add(basic_rule<Definitions>()).value(), ...); }
+};
+
+// Stands for a name that no rule has, so that `accepts` is false and `error_of` says what `infer` says.
+template <fixed_string Name, class Rules>
+struct no_such_rule {
+  static constexpr std::string_view signature = "(inputs...?) -> output";
+  static constexpr void infer(context& c) { c.fail(unknown_rule(Name.view(), rule_table<Rules>::names)); }
+};
+
+template <class Definition, fixed_string Attributes>
+using rule_with_text =
+    std::conditional_t<Attributes.view() == "-" || Attributes.size() == 0 || Definition::signature[0] == '(',
+                       basic_rule<Definition>, basic_rule<Definition, text_options<Attributes>>>;
+
+template <fixed_string Name, class Rules = builtin_rules>
+using definition_named = boost::mp11::mp_at_c<boost::mp11::mp_push_back<Rules, no_such_rule<Name, Rules>>,
+                                              rule_table<Rules>::find(Name.view())>;
+
+}  // namespace detail
+
+// A built-in rule by name, with attributes as text: op<"lstm", "input_size=128 hidden_size=H">.
+template <fixed_string Name, fixed_string Attributes = "-">
+inline constexpr detail::rule_with_text<detail::definition_named<Name>, Attributes> op{};
+
+// The program's registry, which starts with the built-in rules and which `infer` reads. Add your own rules to it.
+// A template only so that a file which never uses it does not compile every rule.
+template <class Rules = detail::builtin_rules>
+registry& default_registry() {
+  struct filled : registry {
+    filled() { detail::rule_table<Rules>::add_to(*this); }
+  };
+  static filled rules;
+  return rules;
+}
+
+// Runs a rule of the default registry, all as text: infer("matmul", "-", "[B,3];[3,?]").
+template <class Rules = detail::builtin_rules>
+result<any_shapes> infer(std::string_view name, std::string_view attributes, std::string_view inputs) {
+  return default_registry<Rules>().infer(name, attributes, inputs);
+}
+
+}  // namespace conform

@@ -1,0 +1,158 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include "conform/types.hpp"
+
+// PyTorch's recurrent cells and layers. Each takes batched or unbatched input.
+namespace conform {
+
+// The sizes may instead follow the inputs of a typed call: ops::lstm(x, h0, c0, input_size, hidden_size, proj_size).
+struct lstm_options {
+  attr::size input_size{};
+  attr::size hidden_size{};
+  std::int64_t num_layers = 1;
+  bool bidirectional = false;
+  bool batch_first = false;
+  attr::size proj_size = 0;  // 0 for no projection
+
+  constexpr void declare(attributes& a) {
+    a.required("input_size", input_size);
+    a.required("hidden_size", hidden_size);
+    a("num_layers", num_layers);
+    a("bidirectional", bidirectional);
+    a("batch_first", batch_first);
+    a("proj_size", proj_size);
+  }
+};
+
+// For `gru` and `rnn`.
+struct rnn_options {
+  attr::size input_size{};
+  attr::size hidden_size{};
+  std::int64_t num_layers = 1;
+  bool bidirectional = false;
+  bool batch_first = false;
+
+  constexpr void declare(attributes& a) {
+    a.required("input_size", input_size);
+    a.required("hidden_size", hidden_size);
+    a("num_layers", num_layers);
+    a("bidirectional", bidirectional);
+    a("batch_first", batch_first);
+  }
+};
+
+namespace detail {
+
+// Inputs: x, `states` states, then w_ih, w_hh, b_ih and b_hh, each with `gates` blocks of rows.
+constexpr void recurrent_cell(context& c, int states, int gates) {
+  std::optional<int> rank;
+  for (int i = 0; i <= states; ++i) {
+    const shape_handle input = c.input(i);
+    rank = (rank ? c.with_rank(input, *rank) : c.with_rank_between(input, 1, 2)).rank();
+  }
+  if (rank) c.with_rank(c.input(0), *rank);
+  const dim_handle in = c.let("I", c.input(0)[-1]);
+  const dim_handle hidden = c.let("H", c.input(1)[-1]);
+  shape_handle state = c.unknown_shape();
+  if (rank == 1) state = c.make_shape({hidden});
+  if (rank == 2) state = c.make_shape({c.let("B", c.input(0)[0]), hidden});
+  for (int i = 1; i <= states && rank; ++i) c.expect(c.input(i), state.dims());
+
+  const dim_handle rows = gates * hidden;
+  c.expect(c.input(states + 1), {rows, in});
+  c.expect(c.input(states + 2), {rows, hidden});
+  c.expect(c.input(states + 3), {rows});
+  c.expect(c.input(states + 4), {rows});
+  for (int i = 0; i < states; ++i) c.set_output(i, state);
+}
+
+struct lstm_cell {
+  static constexpr std::string_view signature =
+      "lstm_cell(x: E?, h: E?, c: E?, w_ih: E?, w_hh: E?, b_ih?: E?, b_hh?: E?) -> h: E?, c: E?";
+  static constexpr void infer(context& c) { recurrent_cell(c, 2, 4); }
+};
+
+struct gru_cell {
+  static constexpr std::string_view signature =
+      "gru_cell(x: E?, h: E?, w_ih: E?, w_hh: E?, b_ih?: E?, b_hh?: E?) -> h: E?";
+  static constexpr void infer(context& c) { recurrent_cell(c, 1, 3); }
+};
+
+// Inputs: x, then a state for each of `widths`. The first width is also that of each direction's output.
+constexpr void recurrent_layers(context& c, const auto& o, const dim_list& widths) {
+  c.require_at_least(c.size(o.input_size), 1);
+  c.require_at_least(c.size(o.hidden_size), 1);
+  const dim_handle layers = c.let("num_layers", o.num_layers);
+  c.require_at_least(layers, 1);
+  const dim_handle stacked = o.bidirectional ? 2 * layers : layers;
+  const dim_handle width = o.bidirectional ? 2 * widths[0] : widths[0];
+
+  std::optional<int> rank = c.with_rank_between(c.input(0), 2, 3).rank();
+  for (int i = 1; i <= widths.size() && !rank; ++i) {
+    if (c.input(i)) rank = c.with_rank_between(c.input(i), 2, 3).rank();
+  }
+  if (!rank) {
+    for (int i = 0; i <= widths.size(); ++i) c.set_output(i, c.unknown_shape());
+    return;
+  }
+  const shape_handle x = c.with_rank(c.input(0), *rank);
+  c.merge(c.size(o.input_size), x[-1]);
+  c.set_output(0, c.replace_dim(x, -1, width));
+  for (int i = 0; i < widths.size(); ++i) {
+    dim_list state{stacked, widths[i]};
+    if (rank == 3) state.insert(1, x[o.batch_first ? 0 : 1]);
+    c.expect(c.input(i + 1), state);
+    c.set_output(i + 1, c.make_shape(state));
+  }
+}
+
+struct lstm {
+  static constexpr std::string_view signature = "lstm(x: E?, h0?: E?, c0?: E?) -> output: E?, h_n: E?, c_n: E?";
+  static constexpr void infer(context& c, const lstm_options& o) {
+    if (static_cast<bool>(c.input(1)) != static_cast<bool>(c.input(2))) {
+      return c.fail(error_kind::input_count, "h0 and c0 must be given together but ", c.input(1) ? "c0" : "h0",
+                    " is absent");
+    }
+    const dim_handle hidden = c.size(o.hidden_size);
+    const dim_handle projection = c.size(o.proj_size, 0);
+    c.require_at_least(projection, 0);
+    if (projection.is_literal(0) && !projection.is_named()) return recurrent_layers(c, o, {hidden, hidden});
+    c.require_at_least(hidden, 1);
+    c.require_at_most(projection, hidden - 1, "a projection must shrink the state");
+    // A size that is read at run time may be 0, which means no projection. A name promises one.
+    if (projection.is_named()) c.require_at_least(projection, 1);
+    const bool may_be_off = !projection.is_named() && !projection.value();
+    recurrent_layers(c, o, {may_be_off ? c.unknown_dim() : projection, hidden});
+  }
+};
+
+struct gru {
+  static constexpr std::string_view signature = "gru(x: E?, h0?: E?) -> output: E?, h_n: E?";
+  static constexpr void infer(context& c, const rnn_options& o) { recurrent_layers(c, o, {c.size(o.hidden_size)}); }
+};
+
+struct rnn : gru {
+  static constexpr std::string_view signature = "rnn(x: E?, h0?: E?) -> output: E?, h_n: E?";
+};
+
+}  // namespace detail
+
+namespace ops {
+
+// x [B,I], h and c [B,H], w_ih [4*H,I], w_hh [4*H,H], b_ih and b_hh [4*H] -> h, c
+inline constexpr basic_rule<detail::lstm_cell> lstm_cell;
+
+// As lstm_cell with one state and 3*H rows.
+inline constexpr basic_rule<detail::gru_cell> gru_cell;
+
+// x [T,B,input_size], or [B,T,input_size] if batch_first; states [directions*num_layers,B,width] in either case
+// -> output [T,B,directions*width] laid out as x, and the final states.
+// The width is proj_size if there is one, else hidden_size; that of c0 and c_n is always hidden_size.
+inline constexpr basic_rule<detail::lstm> lstm;
+inline constexpr basic_rule<detail::gru> gru;
+inline constexpr basic_rule<detail::rnn> rnn;
+
+}  // namespace ops
+}  // namespace conform

@@ -1,0 +1,24 @@
+# One test for each family of rules: its own file, and a sample of its corpus rows through types.
+families = {
+  'block_recurrent': {
+    'tensorflow_kernels.tsv': [
+      'lstm_block_cell', 'lstm_block_cell_grad', 'block_lstm', 'block_lstm_grad', 'gru_block_cell',
+      'gru_block_cell_grad',
+    ],
+  },
+  'recurrent': {'pytorch_recurrent.tsv': ['lstm_cell', 'gru_cell', 'lstm', 'gru', 'rnn']},
+  'attention': {'pytorch_attention.tsv': ['scaled_dot_product_attention', 'multi_head_attention']},
+  'matmul': {'pytorch_tensor.tsv': ['matmul', 'broadcast']},
+}
+
+foreach family, corpora : families
+  test(family, executable(family, family + '.cpp', dependencies: test_dep))
+  foreach corpus, ops : corpora
+    cases = custom_target(
+      input: ['../tools/typed_cases.py', '../data' / corpus],
+      output: family + '_typed.cpp',
+      command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', ops],
+    )
+    test(family + '_typed', executable(family + '_typed', cases, dependencies: test_dep))
+  endforeach
+endforeach

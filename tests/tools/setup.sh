@@ -1,0 +1,43 @@
+# Sourced by the scripts that build the project. Everything here writes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+build=${CONFORM_BUILD_DIR:-$root/.build}
+
+# Installs whichever of these Debian packages are missing.
+need() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "Not a Debian system; assuming the equivalents of these packages are installed: $*" >&2
+    return
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing missing packages: ${missing[*]}" >&2
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Installs the packages that a file lists.
+need_listed() {
+  need $(sed 's/#.*//' "$1")
+}
+
+# Configures the build directory, and again whenever the installed packages have changed what it can build.
+configure() {
+  local stamp=$build/packages.stamp installed
+  installed=$( (dpkg-query -W 2>/dev/null; ls "$root/.cache" 2>/dev/null; true) | cksum)
+  if [ ! -f "$build/build.ninja" ]; then
+    meson setup "$build" "$root" "$@" >&2
+  elif [ "$(cat "$stamp" 2>/dev/null)" != "$installed" ]; then
+    meson configure --clearcache "$build" >&2
+    meson setup --reconfigure "$build" "$root" >&2
+  fi
+  echo "$installed" >"$stamp"
+}
+
+compile() {
+  ninja -C "$build" -j "${CONFORM_JOBS:-$(nproc)}" "$@" >&2
+}
