@@ -1,11 +1,12 @@
 #pragma once
 
+#include "conform/types/report.hpp"
+
 #include <cstddef>
 #include <tuple>
 #include <utility>
 
 #include "conform/types/plan.hpp"
-#include "conform/types/report.hpp"
 #include "conform/types/shape.hpp"
 
 // From a plan's tables to types.
@@ -99,7 +100,7 @@ struct type_of_text<Parsed, false, true> {
 
 template <class Parsed>
 struct type_of_text<Parsed, true, true> {
-  static_assert(shape_mistake(saying<words_of<Parsed>>{}, saying<"">{}) == 0);
+  static_assert(shape_mistake<words_of<Parsed>>::reported);
   using type = shape<dynamic_dim>;
 };
 

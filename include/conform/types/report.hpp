@@ -1,16 +1,11 @@
 #pragma once
 
-#include <cstddef>
-
 #include "conform/support/fixed_string.hpp"
 #include "conform/support/text.hpp"
 
-// Gets computed text out of the compiler. A caller writes `shape_mistake(saying<M>{}, saying<"">{})` in the very
-// template that the user's line instantiates: each level in between would add three lines to Clang's output.
+// Gets computed text out of the compiler. Name `shape_mistake<words_of<Source>>::reported` in the very template that
+// the user's line instantiates: each level in between adds three lines to Clang's output.
 namespace conform::detail {
-
-template <fixed_string Message>
-struct saying {};
 
 // The text that `Source::words()` returns.
 template <class Source>
@@ -23,25 +18,26 @@ inline constexpr fixed_string<Source::words().size() + 1> words_of{Source::words
 #pragma GCC diagnostic ignored "-Wc++26-extensions"
 #endif
 template <fixed_string Message>
-constexpr int shape_mistake(saying<Message>, saying<"">) {
-  static_assert(Message.size() == 0, Message);  // the message says what is wrong with your shapes
-  return 0;
-}
+struct shape_mistake {
+  static_assert(!Message.data(), Message);
+  static constexpr bool reported = true;
+};
 #pragma GCC diagnostic pop
 
 #elif defined(__clang__)
 
-// Clang 19 cuts template arguments at 36 characters, except where two deductions conflict.
+// Clang 19 cuts template arguments at 36 characters, except in a constraint that failed.
 template <fixed_string Message>
-constexpr int shape_mistake(saying<Message>, saying<Message>);  // the note above says what is wrong
+  requires(!Message.data())  // the line above says what is wrong
+struct shape_mistake;
 
 #else
 
 template <fixed_string Message>
-constexpr int shape_mistake(saying<Message>, saying<"">) {
-  static_assert(Message.size() == 0, "the Message above says what is wrong");
-  return 0;
-}
+struct shape_mistake {
+  static_assert(false && Message.size() > 0, "the text above says what is wrong");
+  static constexpr bool reported = true;
+};
 
 #endif
 

@@ -1,11 +1,12 @@
 #pragma once
 
+#include "conform/types/report.hpp"
+
 #include <string_view>
 #include <type_traits>
 
 #include "conform/inference/definition.hpp"
 #include "conform/types/call.hpp"
-#include "conform/types/report.hpp"
 
 // Every compile error about a rule is raised in this header. Other headers include it before anything else, which
 // keeps the compiler's list of includes at two lines.
@@ -84,8 +85,7 @@ struct basic_rule {
       using call = detail::typed_call<basic_rule, detail::argument_t<Args>...>;
       return call::template run<typename call::type>(detail::as_argument(args)...);
     } else {
-      if constexpr (!analysis::is_aftermath)
-        shape_mistake(detail::saying<detail::words_of<analysis>>{}, detail::saying<"">{});
+      if constexpr (!analysis::is_aftermath) static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
       return detail::declared_t<signature(), detail::refuted_shape>();
     }
   }
@@ -98,8 +98,7 @@ struct basic_rule {
       using call = detail::typed_call<basic_rule, detail::argument_t<Args>...>;
       return call::template run<result<typename call::type>>(detail::as_argument(args)...);
     } else {
-      if constexpr (!analysis::is_aftermath)
-        shape_mistake(detail::saying<detail::words_of<analysis>>{}, detail::saying<"">{});
+      if constexpr (!analysis::is_aftermath) static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
       return result(detail::declared_t<signature(), detail::refuted_shape>());
     }
   }
@@ -121,6 +120,7 @@ namespace detail {
 
 template <fixed_string Signature, auto... Function>
 struct defined_by {
+  static_assert(sizeof...(Function) == 0, "a rule has at most one function");
   static constexpr std::string_view signature = Signature.view();
   static constexpr text words() { return signature_parser(signature).error().message(); }
 };
@@ -128,17 +128,6 @@ struct defined_by {
 template <fixed_string Signature, auto Function>
 struct defined_by<Signature, Function> : defined_by<Signature> {
   static constexpr auto infer = Function;
-};
-
-template <class Definition, bool Malformed = signature_of<Definition>.malformed>
-struct well_formed {
-  using type = basic_rule<Definition>;
-};
-
-template <class Definition>
-struct well_formed<Definition, true> {
-  static_assert(shape_mistake(saying<words_of<Definition>>{}, saying<"">{}) == 0);
-  using type = basic_rule<Definition>;
 };
 
 template <class Rule, class... Args>
@@ -159,7 +148,7 @@ struct inferred {
 template <class Rule, class... Args>
   requires refuted_call<Rule, Args...>
 struct inferred<Rule, Args...> {
-  static_assert(shape_mistake(saying<words_of<analysis_for<Rule, Args...>>>{}, saying<"">{}) == 0);
+  static_assert(shape_mistake<words_of<analysis_for<Rule, Args...>>>::reported);
   using type = declared_t<Rule::signature(), refuted_shape>;
 };
 
@@ -168,8 +157,13 @@ struct inferred<Rule, Args...> {
 // A rule from a signature, and optionally a function of the context that runs once the inputs match it.
 // A malformed signature is a compile error here.
 template <fixed_string Signature, auto... Function>
-  requires(sizeof...(Function) <= 1)
-inline constexpr typename detail::well_formed<detail::defined_by<Signature, Function...>>::type rule{};
+inline constexpr auto rule = basic_rule<detail::defined_by<Signature, Function...>>();
+
+template <fixed_string Signature, auto... Function>
+  requires(detail::signature_of<detail::defined_by<Signature, Function...>>.malformed)
+inline constexpr auto rule<Signature, Function...> =
+    std::enable_if_t<detail::shape_mistake<detail::words_of<detail::defined_by<Signature>>>::reported,
+                     basic_rule<detail::defined_by<Signature>>>();
 
 // Whether the rule is not refuted on these types. Never a hard error.
 template <auto Rule, class... Args>
@@ -191,8 +185,7 @@ inline constexpr bool require = true;
 template <auto Rule, class... Args>
   requires detail::typed_rule_call<decltype(Rule), Args...> && detail::refuted_call<decltype(Rule), Args...>
 inline constexpr bool require<Rule, Args...> =
-    shape_mistake(detail::saying<detail::words_of<detail::analysis_for<decltype(Rule), Args...>>>{},
-                  detail::saying<"">{}) == 0;
+    detail::shape_mistake<detail::words_of<detail::analysis_for<decltype(Rule), Args...>>>::reported;
 
 // The output type, or a std::tuple of them. A compile error with the diagnostic if refuted.
 template <auto Rule, class... Args>
