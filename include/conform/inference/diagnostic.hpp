@@ -40,7 +40,7 @@ struct size_origin {
   text variable;  // the rule's name for it, if it has one
   text value;
   text input;  // empty for an attribute
-  int axis = 0;
+  int axis = 0;  // -1 if `input` is not a tensor
 };
 
 // A mistake as data. `message()` is the one place that words it, for the compiler and for the running program.
@@ -96,7 +96,8 @@ struct diagnostic {
 
   static constexpr text describe(const size_origin& origin) {
     text out = text::of(origin.variable, origin.variable.empty() ? "" : " = ", origin.value);
-    if (!origin.input.empty()) out.append(" from ", origin.input, " axis ", origin.axis);
+    if (!origin.input.empty()) out.append(" from ", origin.input);
+    if (!origin.input.empty() && origin.axis >= 0) out.append(" axis ", origin.axis);
     return out;
   }
 
