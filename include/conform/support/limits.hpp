@@ -12,5 +12,6 @@ inline constexpr int expression_terms = 64;    // once multiplied out
 inline constexpr int name_length = 128;        // of a size's name
 inline constexpr int attribute_length = 256;   // of a text in a C++ options struct, or a string attribute
 inline constexpr int call_depth = 64;          // of rules that call rules
+inline constexpr int tree_depth = 64;          // of lists and records within each other
 
 }  // namespace conform::limits

@@ -1,0 +1,170 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <cstdint>
+#include <string_view>
+
+// The one rule behind every contract, whether its expected shape is a pattern, a value or another tensor.
+namespace conform::detail {
+
+// What an expected shape cannot say by itself.
+struct contract_terms {
+  std::string_view pattern{};  // read by the rule if it is given no expected shape
+  int pack_at = -1;            // how many expected axes stand before `...`
+  std::string_view pack_name{};
+  std::uint64_t growing = 0;  // a bit for each axis that may be larger than expected
+  bool wants_integer = false;
+  bool compares_element = true;
+
+  constexpr void declare(attributes&) {}
+};
+
+// The axes of `terms.pattern` as an unchecked shape. The rest of what it says goes into `terms`.
+constexpr int read_pattern(engine& e, contract_terms& terms) {
+  scanner in(terms.pattern, "the contract");
+  shape_parser parser(in);
+  const shape_syntax pattern = parser.pattern();
+  in.expect_end();
+  terms.pack_at = pattern.pack_at;
+  terms.pack_name = pattern.pack_name;
+  terms.wants_integer = pattern.element_word == "int";
+  if (!scanned(e, in) || pattern.kind == shape_syntax::unranked) return e.unknown_shape(-1, pattern.element);
+  buffer<int, 8> dims;
+  for (const size_syntax& size : parser.sizes) dims.push_back(lower_size(e, parser, size));
+  return add_unchecked_shape(e, dims, pattern.element);
+}
+
+struct contract {
+  static constexpr std::string_view signature = "contract(expected?, tensor) -> refined";
+
+  static constexpr void infer(context& c, const contract_terms& given) {
+    contract_terms terms = given;
+    engine& e = access::engine_of(c);
+    shape_handle expected = c.input(0);
+    if (!expected) {
+      expected = e.shape(read_pattern(e, terms));
+      admit(e, e.take(expected), -1);
+    }
+    const shape_handle tensor = c.input(1);
+    element_type element = tensor.element();
+    if (terms.wants_integer) c.require_integer_element(tensor);
+    if (terms.compares_element) c.require_element(tensor, expected.element());
+    if (terms.compares_element && element == element_type::unspecified) element = expected.element();
+    c.set_output(0, c.with_element(expected.rank() ? refine(c, expected, tensor, terms) : tensor, element));
+  }
+
+ private:
+  static constexpr shape_handle refine(context& c, shape_handle expected, shape_handle tensor,
+                                       const contract_terms& terms) {
+    const dim_list wanted = expected.dims();
+    tensor = terms.pack_at < 0 ? c.with_rank(tensor, wanted.size()) : c.with_rank_at_least(tensor, wanted.size());
+    if (c.failed() || !tensor.rank()) return tensor;
+    dim_list dims = tensor.dims();
+    for (int turn = 0; turn <= 2; ++turn) {
+      for (int i = 0; i < wanted.size(); ++i) {
+        if (turn_of(access::engine_of(c), wanted[i]) != turn) continue;
+        const int axis = terms.pack_at >= 0 && i >= terms.pack_at ? i + dims.size() - wanted.size() : i;
+        if ((terms.growing >> axis & 1U) != 0) {
+          c.require_at_least(dims[axis], wanted[i], "it may grow but never shrink");
+        } else {
+          dims[axis] = c.bind(wanted[i], dims[axis]);
+        }
+      }
+    }
+    return c.make_shape(dims);
+  }
+
+  // Numbers and names go first, then 4*H, then I+H, so that each finds the names before it bound.
+  static constexpr int turn_of(engine& e, dim_handle size) {
+    const form written = e.dims[e.take(size).dim].made;
+    if (written <= known || e.pool.sole_atom(written) != no_form) return 0;
+    algebra::form_list names;
+    e.pool.collect_symbols(written, names);
+    return names.size() > 1 ? 2 : 1;
+  }
+};
+
+// The rule under the tensor's own name, so that the engine words its failures for the user.
+class named_contract {
+ public:
+  constexpr named_contract(const contract_terms& terms, std::string_view name)
+      : title_(text::of("wrong shape for ", name)), rule_(erase<contract>(terms, {})) {
+    for (int i = 0; i < 3; ++i) parameters_[i] = signature_.parameters[i];
+    parameters_[1].name = name;
+    signature_.parameters = parameters_;
+    signature_.name = title_;
+    rule_.signature = &signature_;
+  }
+  named_contract(const named_contract&) = delete;
+  named_contract& operator=(const named_contract&) = delete;
+  constexpr ~named_contract() = default;
+
+  constexpr const erased_rule& erased() const { return rule_; }
+
+  // Adds both whole shapes, as they were before any name was bound.
+  constexpr diagnostic complete(diagnostic error, const text& expected, const text& actual) const {
+    const std::string_view name = parameters_[1].name;
+    for (int i = error.origins.size(); i-- > 0;) {
+      if (error.origins[i].variable.empty() && error.origins[i].input == "expected") error.origins.erase(i);
+    }
+    error.rule = title_;
+    error.note.append(error.note.empty() ? "" : "; ", "expected ", expected);
+    if (error.input.empty()) error.input = name;
+    error.shape = {};
+    if (error.input == name) {
+      error.shape = actual;
+    } else {
+      error.note.append("; ", name, " is ", actual);
+    }
+    if (error.hint.empty() && !error.witness.empty()) error.hint = "use cast if they are meant to be equal";
+    return error;
+  }
+
+ private:
+  text title_;
+  parameter parameters_[3]{};
+  signature_view signature_ = signature_of<contract>;
+  rule_with_options<contract_terms> rule_;
+};
+
+// What a tensor is called where its caller gave no name.
+inline constexpr std::string_view unnamed_tensor = "tensor";
+
+constexpr text without_spaces(std::string_view notation) {
+  text out;
+  for (const char c : notation) {
+    if (!is_space(c)) out.append(c);
+  }
+  return out;
+}
+
+template <shape_like Shape>
+constexpr any_shape as_any_shape(const Shape& shape) {
+  constexpr element_type element = describe<Shape>::argument.element;
+  if constexpr (std::is_base_of_v<any_shape, Shape> && element != element_type::unspecified) {
+    return shape.with_element(element);
+  } else {
+    return shape;
+  }
+}
+
+// What a shape's type says, with the sizes that it holds at run time left unknown.
+constexpr any_shape as_any_shape(const argument_descriptor& type) {
+  if (type.kind != argument_kind::shape) return any_shape().with_element(type.element);
+  any_shape out = any_shape::scalar(type.element);
+  for (int i = 0; i < type.count; ++i) {
+    out.push_back(type.dims[i].size < 0 ? std::nullopt : std::optional(type.dims[i].size), type.dims[i].symbol);
+  }
+  return out;
+}
+
+// `shape` with no name on the axes whose bits are set.
+constexpr any_shape without_names(const any_shape& shape, std::uint64_t axes) {
+  if (!shape.rank() || shape.rank() > limits::rank) return shape;
+  any_shape out = any_shape::scalar(shape.element());
+  for (int i = 0; i < shape.rank(); ++i) out.push_back(shape[i], (axes >> i & 1U) != 0 ? "" : shape.symbol(i));
+  return out;
+}
+
+}  // namespace conform::detail
