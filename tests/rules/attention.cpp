@@ -22,6 +22,8 @@ static_assert(!accepts<grouped, q, shape_t<"[B,5,S,128]">, shape_t<"[B,5,S,128]"
 static_assert(std::same_as<infer_t<ops::split_heads, shape_t<"[B,T,D]">, dim_t<"H">>, shape_t<"[B,H,T,D/H]">>);
 static_assert(std::same_as<infer_t<ops::merge_heads, shape_t<"[B,H,T,D/H]">>, shape_t<"[B,T,D]">>);
 static_assert(!proves<ops::split_heads, shape_t<"[B,T,D]">, static_dim<8>>);
+static_assert(std::same_as<infer_t<ops::rotary_embedding, q, shape_t<"[T,64]">, shape_t<"[T,64]">>, q>);
+static_assert(!accepts<ops::rotary_embedding, q, shape_t<"[P+T,64]">, shape_t<"[P+T,64]">>);
 
 TEST_CASE("attention matches PyTorch") { test::check_everything(test::read_corpus("pytorch_attention.tsv")); }
 
@@ -36,6 +38,19 @@ TEST_CASE("the rules that have no corpus") {
       {"split_heads", "num_heads=0", "[2,3,0]", "error"},
       {"merge_heads", "-", "[2,4,3,5]", "[2,3,20]"},
       {"merge_heads", "-", "[3,5]", "error"},
+      {"rotary_embedding", "-", "[2,4,3,8];-;-", "[2,4,3,8]"},
+      {"rotary_embedding", "-", "[2,4,3,7];-;-", "error"},
+      {"rotary_embedding", "-", "[2,4,3,8];[3,4];[3,4]", "[2,4,3,8]"},
+      {"rotary_embedding", "-", "[2,3,5,8];[3,1,4];[3,1,4]", "[2,3,5,8]"},
+      {"rotary_embedding", "-", "[2,4,3,8];[5,4];[5,4]", "error"},
+      {"rotary_embedding", "-", "[2,4,3,8];[3,8];[3,8]", "error"},
+      {"rotary_embedding", "-", "[2,4,3,8];[3,4];[1,4]", "error"},
+      {"rotary_embedding", "-", "[2,4,3,8];[3,4];-", "error"},
+      {"rotary_embedding", "-", "[3,8];[2,3,4];[2,3,4]", "error"},
+      {"rotary_embedding", "full_width=true", "[2,4,3,8];[2,1,3,8];[2,1,3,8]", "[2,4,3,8]"},
+      {"rotary_embedding", "rotary_dim=4", "[3,7];[3,2];[3,2]", "[3,7]"},
+      {"rotary_embedding", "rotary_dim=10", "[3,8];-;-", "error"},
+      {"rotary_embedding", "rotary_dim=-2", "[3,8];-;-", "error"},
       {"append_kv_cache", "-", "[2,8,0,16];[2,8,3,16]", "[2,8,3,16]"},
       {"append_kv_cache", "-", "[2,8,5,16];[2,4,3,16]", "error"},
   });

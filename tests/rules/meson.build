@@ -8,6 +8,8 @@ families = {
   },
   'recurrent': {'pytorch_recurrent.tsv': ['lstm_cell', 'gru_cell', 'lstm', 'gru', 'rnn']},
   'attention': {'pytorch_attention.tsv': ['scaled_dot_product_attention', 'multi_head_attention']},
+  'dense': {},
+  'convolution': {},
   'matmul': {'pytorch_tensor.tsv': ['matmul', 'broadcast']},
 }
 

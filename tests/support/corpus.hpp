@@ -43,6 +43,9 @@ void check_naming(const std::vector<row>& rows);
 // For random mixes of fixed, `?` and named sizes, the plan of a typed call agrees with the rule on real sizes.
 void check_plans(const std::vector<row>& rows);
 
+// Whatever sizes are hidden or named, a typed call gets a plan and never has to run the rule itself.
+void check_planned(const std::vector<row>& rows);
+
 inline void check_everything(const std::vector<row>& rows) {
   check_rows(rows);
   check_hiding(rows);

@@ -188,4 +188,15 @@ void check_plans(const std::vector<row>& rows) {
   }
 }
 
+void check_planned(const std::vector<row>& rows) {
+  std::mt19937 random(4);
+  for (const row& r : rows) {
+    for (int i = 0; r.is_valid() && i < variations; ++i) {
+      const planned_call call(r, random, i % 2 == 1);
+      INFO(r.describe(), ", variation ", i);
+      CHECK((call.plan().refuted || !call.plan().runs_engine));
+    }
+  }
+}
+
 }  // namespace test

@@ -42,6 +42,16 @@ struct split_heads_options {
   constexpr void declare(attributes& a) { a.required("num_heads", num_heads); }
 };
 
+struct rotary_embedding_options {
+  attr::size rotary_dim{};  // how many features are rotated; all if unset
+  bool full_width = false;  // the tables hold each angle twice, once for each feature of its pair
+
+  constexpr void declare(attributes& a) {
+    a("rotary_dim", rotary_dim);
+    a("full_width", full_width);
+  }
+};
+
 namespace detail {
 
 struct scaled_dot_product_attention {
@@ -161,6 +171,29 @@ struct append_kv_cache {
       "append_kv_cache(cache: E[...,P,D], update: E[...,T,D]) -> cache: E[...,P+T,D]";
 };
 
+struct rotary_embedding {
+  static constexpr std::string_view signature = "rotary_embedding(x: E?, cos?: F?, sin?: F?) -> y: E?";
+
+  static constexpr void infer(context& c, const rotary_embedding_options& o) {
+    const shape_handle x = c.with_rank_at_least(c.input(0), 2);
+    const dim_handle features = x[-1];
+    const dim_handle rotated = c.size(o.rotary_dim, features);
+    c.require_at_least(rotated, 0);
+    c.require_at_most(rotated, features);
+    c.require_divisible(rotated, 2, "features are rotated in pairs");
+    c.set_output(0, x);
+    if (!c.input(1) && !c.input(2)) return;
+    if (!c.input(1) || !c.input(2)) return c.fail(error_kind::input_count, "cos and sin must be given together");
+
+    const shape_handle table = c.with_rank_between(c.input(1), 2, x.rank().value_or(limits::rank));
+    c.merge(table, c.input(2));
+    c.merge(o.full_width ? rotated : rotated / 2, table[-1],
+            o.full_width ? "with full_width it has an angle for each feature"
+                         : "without full_width it has an angle for each pair of features");
+    for (int i = table.rank().value_or(0); i > 1; --i) c.broadcast_to(table[-i], x[-i]);
+  }
+};
+
 }  // namespace detail
 
 namespace ops {
@@ -182,6 +215,10 @@ inline constexpr basic_rule<detail::merge_heads> merge_heads;
 
 // [...,P,D] and [...,T,D] -> [...,P+T,D], for keys or for values.
 inline constexpr basic_rule<detail::append_kv_cache> append_kv_cache;
+
+// x [...,T,D], and optionally cos and sin [...,T,rotary_dim/2] -> x. rotary_dim is even and at most D. The other
+// axes of the tables stretch to those of x, so tables [T,1,D/2] serve an x of [B,T,H,D].
+inline constexpr basic_rule<detail::rotary_embedding> rotary_embedding;
 
 }  // namespace ops
 }  // namespace conform

@@ -8,6 +8,8 @@
 #include "conform/inference/registry.hpp"
 #include "conform/rules/attention.hpp"
 #include "conform/rules/block_recurrent.hpp"
+#include "conform/rules/convolution.hpp"
+#include "conform/rules/dense.hpp"
 #include "conform/rules/matmul.hpp"
 #include "conform/rules/recurrent.hpp"
 
@@ -21,7 +23,9 @@ using builtin_rules =
                                                 gru_block_cell, gru_block_cell_grad>,
                            boost::mp11::mp_list<lstm_cell, gru_cell, lstm, gru, rnn>,
                            boost::mp11::mp_list<scaled_dot_product_attention, multi_head_attention, additive_attention,
-                                                split_heads, merge_heads, append_kv_cache>,
+                                                split_heads, merge_heads, append_kv_cache, rotary_embedding>,
+                           boost::mp11::mp_list<linear, embedding, layer_norm, cross_entropy>,
+                           boost::mp11::mp_list<conv, conv_transpose, max_pool, avg_pool, adaptive_pool>,
                            boost::mp11::mp_list<matmul, broadcast>>;
 
 template <class Rules>
