@@ -8,8 +8,8 @@ families = {
   },
   'recurrent': {'pytorch_recurrent.tsv': ['lstm_cell', 'gru_cell', 'lstm', 'gru', 'rnn']},
   'attention': {'pytorch_attention.tsv': ['scaled_dot_product_attention', 'multi_head_attention']},
-  'dense': {},
-  'convolution': {},
+  'dense': {'pytorch_nn.tsv': ['linear', 'embedding', 'layer_norm', 'cross_entropy']},
+  'convolution': {'pytorch_nn.tsv': ['conv', 'conv_transpose', 'max_pool', 'avg_pool', 'adaptive_pool']},
   'matmul': {'pytorch_tensor.tsv': ['matmul', 'broadcast']},
 }
 
