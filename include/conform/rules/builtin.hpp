@@ -12,6 +12,7 @@
 #include "conform/rules/dense.hpp"
 #include "conform/rules/matmul.hpp"
 #include "conform/rules/recurrent.hpp"
+#include "conform/rules/tensorflow.hpp"
 
 // The built-in rules by name, at compile time and at run time.
 namespace conform {
@@ -26,7 +27,7 @@ using builtin_rules =
                                                 split_heads, merge_heads, append_kv_cache, rotary_embedding>,
                            boost::mp11::mp_list<linear, embedding, layer_norm, cross_entropy>,
                            boost::mp11::mp_list<conv, conv_transpose, max_pool, avg_pool, adaptive_pool>,
-                           boost::mp11::mp_list<matmul, broadcast>>;
+                           tensorflow::rules, boost::mp11::mp_list<matmul, broadcast>>;
 
 template <class Rules>
 struct rule_table;

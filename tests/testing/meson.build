@@ -1,0 +1,1 @@
+test('testing', executable('testing', 'language.cpp', 'tensorflow.cpp', dependencies: test_dep))
