@@ -11,6 +11,13 @@ families = {
   'dense': {'pytorch_nn.tsv': ['linear', 'embedding', 'layer_norm', 'cross_entropy']},
   'convolution': {'pytorch_nn.tsv': ['conv', 'conv_transpose', 'max_pool', 'avg_pool', 'adaptive_pool']},
   'matmul': {'pytorch_tensor.tsv': ['matmul', 'broadcast']},
+  'reshape': {
+    'pytorch_tensor.tsv': ['reshape', 'flatten', 'unflatten', 'permute', 'transpose', 'squeeze', 'unsqueeze'],
+  },
+  'concat': {'pytorch_tensor.tsv': ['concat', 'stack', 'split', 'chunk']},
+  'resize': {'pytorch_tensor.tsv': ['slice', 'pad', 'tile', 'broadcast_to']},
+  'selection': {'pytorch_tensor.tsv': ['gather', 'index_select', 'topk', 'reduce']},
+  'einstein': {'pytorch_tensor.tsv': ['einsum', 'rearrange']},
 }
 
 foreach family, corpora : families

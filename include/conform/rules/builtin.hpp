@@ -8,10 +8,15 @@
 #include "conform/inference/registry.hpp"
 #include "conform/rules/attention.hpp"
 #include "conform/rules/block_recurrent.hpp"
+#include "conform/rules/concat.hpp"
 #include "conform/rules/convolution.hpp"
 #include "conform/rules/dense.hpp"
+#include "conform/rules/einstein.hpp"
 #include "conform/rules/matmul.hpp"
 #include "conform/rules/recurrent.hpp"
+#include "conform/rules/reshape.hpp"
+#include "conform/rules/resize.hpp"
+#include "conform/rules/selection.hpp"
 #include "conform/rules/tensorflow.hpp"
 
 // The built-in rules by name, at compile time and at run time.
@@ -19,15 +24,19 @@ namespace conform {
 namespace detail {
 
 // One list for each family.
-using builtin_rules =
-    boost::mp11::mp_append<boost::mp11::mp_list<lstm_block_cell, lstm_block_cell_grad, block_lstm, block_lstm_grad,
-                                                gru_block_cell, gru_block_cell_grad>,
-                           boost::mp11::mp_list<lstm_cell, gru_cell, lstm, gru, rnn>,
-                           boost::mp11::mp_list<scaled_dot_product_attention, multi_head_attention, additive_attention,
-                                                split_heads, merge_heads, append_kv_cache, rotary_embedding>,
-                           boost::mp11::mp_list<linear, embedding, layer_norm, cross_entropy>,
-                           boost::mp11::mp_list<conv, conv_transpose, max_pool, avg_pool, adaptive_pool>,
-                           tensorflow::rules, boost::mp11::mp_list<matmul, broadcast>>;
+using builtin_rules = boost::mp11::mp_append<
+    boost::mp11::mp_list<lstm_block_cell, lstm_block_cell_grad, block_lstm, block_lstm_grad, gru_block_cell,
+                         gru_block_cell_grad>,
+    boost::mp11::mp_list<reshape, flatten, unflatten, permute, transpose, squeeze, unsqueeze, astype>,
+    boost::mp11::mp_list<concat, stack, split, chunk>,
+    boost::mp11::mp_list<slice, narrow, pad, tile, repeat_interleave, broadcast_to>,
+    boost::mp11::mp_list<gather, gather_nd, index_select, topk, reduce>, boost::mp11::mp_list<einsum, rearrange>,
+    boost::mp11::mp_list<lstm_cell, gru_cell, lstm, gru, rnn>,
+    boost::mp11::mp_list<scaled_dot_product_attention, multi_head_attention, additive_attention, split_heads,
+                         merge_heads, append_kv_cache, rotary_embedding>,
+    boost::mp11::mp_list<linear, embedding, layer_norm, cross_entropy>,
+    boost::mp11::mp_list<conv, conv_transpose, max_pool, avg_pool, adaptive_pool>, tensorflow::rules,
+    boost::mp11::mp_list<matmul, broadcast>>;
 
 template <class Rules>
 struct rule_table;

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include "conform/types.hpp"
+
+// What the rules that move, cut and join axes have in common.
+namespace conform::detail {
+
+// Runs `check`, and lets `reword` improve the diagnostic if it fails. A check that taught the context something may
+// have broken an earlier rule's condition instead, so its diagnostic is left alone.
+constexpr void explained(context& c, const auto& check, const auto& reword) {
+  engine& e = access::engine_of(c);
+  if (e.failed) return;
+  const int version = e.version;
+  check();
+  if (e.failed && !e.quiet && e.version == version) reword(*e.failure.get());
+}
+
+// Drops the formula, for a size that the caller wrote: every name left is then theirs, and needs no marking.
+constexpr void without_formula(diagnostic& d) {
+  constexpr std::string_view mark = "your ";
+  d.formula = {};
+  d.origins.truncate(0);
+  for (text* const part : {&d.expected, &d.actual, &d.witness}) {
+    if (part->view().starts_with(mark)) *part = text(part->view().substr(mark.size()));
+  }
+}
+
+// As an attribute is written: `[B*T,-1]`.
+constexpr text list_text(const dim_list& sizes) {
+  return excerpt(shape_text({}, sizes.size(), [&](int i) { return sizes[i].to_text(); }));
+}
+
+constexpr void require_size_at(context& c, std::string_view option, const dim_list& sizes, int i,
+                               const char* reason = nullptr) {
+  explained(
+      c, [&] { c.require_at_least(sizes[i], 0, reason); },
+      [&](diagnostic& d) {
+        without_formula(d);
+        d.input = text::of(option, '[', i, ']');
+      });
+}
+
+// The items of a list option, none of which may be negative.
+constexpr dim_list checked_sizes(context& c, std::string_view option, const attr::sizes& value) {
+  dim_list sizes = c.sizes(value);
+  for (int i = 0; i < sizes.size(); ++i) require_size_at(c, option, sizes, i);
+  return sizes;
+}
+
+// The option `axes`, counted from the start. Empty if the rank is unknown.
+constexpr buffer<int, 8> distinct_axes(context& c, shape_handle x, const attr::integers& axes) {
+  buffer<int, 8> found;
+  for (int i = 0; i < axes.size(); ++i) {
+    const std::optional<int> index = c.axis_index(x, axes[i]);
+    bool repeated = index && found.contains(*index);
+    for (int earlier = 0; earlier < i; ++earlier) repeated = repeated || axes[earlier] == axes[i];
+    if (repeated) {
+      c.fail(error_kind::axis, "axes ", attribute_text(axes), " names axis ", index ? *index : axes[i], " twice; x is ",
+             x);
+    }
+    if (index) found.push_back(*index);
+  }
+  return found;
+}
+
+// The same where leaving the option out means every axis. Frameworks disagree on what an empty list means.
+constexpr buffer<int, 8> chosen_axes(context& c, shape_handle x, const attr::integers& axes) {
+  if (axes.has_value() && axes.size() == 0) {
+    c.fail(error_kind::attribute_value, "axes must not be empty; leave it out to mean every axis");
+  }
+  if (axes.has_value()) return distinct_axes(c, x, axes);
+  buffer<int, 8> all;
+  for (int i = 0, rank = x.rank().value_or(0); i < rank; ++i) all.push_back(i);
+  return all;
+}
+
+constexpr shape_handle insert_axis(context& c, shape_handle x, std::int64_t axis, dim_or_size size) {
+  const std::optional<int> index = c.axis_index(x, axis, 1);
+  if (!index) return c.unknown_shape();
+  dim_list dims = x.dims();
+  dims.insert(*index, c.make_dim(size));
+  return c.make_shape(dims);
+}
+
+// The size along `axis`, once that is known to be in range; an unknown if the rank is.
+constexpr dim_handle size_along(context& c, shape_handle x, std::int64_t axis) {
+  return c.axis_index(x, axis) ? x[axis] : c.unknown_dim();
+}
+
+// Unlike `context::product`, one size alone is itself, and so keeps the name in B=32.
+constexpr dim_handle merged_size(context& c, const dim_list& sizes) {
+  return sizes.size() == 1 ? sizes[0] : c.product(sizes);
+}
+
+// Cannot overflow, as (a+b-1)//b could.
+constexpr dim_handle ceil_divide(context& c, dim_handle a, dim_handle b) {
+  return b.is_literal(1) ? a : c.floor_divide(a - 1, b) + 1;
+}
+
+// Whether that holds for every value of the names. Not a branch on run-time data.
+constexpr bool is_always_at_least(context& c, dim_handle size, std::int64_t bound) {
+  return (c.min(size, bound) - bound).is_literal(0);
+}
+
+}  // namespace conform::detail

@@ -1,0 +1,289 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include "conform/rules/axes.hpp"
+
+// Rules that keep every element. Negative axes count from the end.
+namespace conform {
+
+struct reshape_options {
+  attr::sizes shape{};  // one may be -1
+
+  constexpr void declare(attributes& a) { a.required("shape", shape); }
+};
+
+struct flatten_options {
+  std::int64_t start = 0;
+  std::int64_t end = -1;  // inclusive
+
+  constexpr void declare(attributes& a) {
+    a("start", start);
+    a("end", end);
+  }
+};
+
+struct unflatten_options {
+  attr::integer axis{};
+  attr::sizes sizes{};  // one may be -1
+
+  constexpr void declare(attributes& a) {
+    a.required("axis", axis);
+    a.required("sizes", sizes);
+  }
+};
+
+struct permute_options {
+  attr::integers axes{};
+
+  constexpr void declare(attributes& a) { a.required("axes", axes); }
+};
+
+struct transpose_options {
+  attr::integer axis0{};
+  attr::integer axis1{};
+
+  constexpr void declare(attributes& a) {
+    a.required("axis0", axis0);
+    a.required("axis1", axis1);
+  }
+};
+
+struct squeeze_options {
+  attr::integers axes{};  // all if unset
+
+  constexpr void declare(attributes& a) { a("axes", axes); }
+};
+
+struct unsqueeze_options {
+  attr::integer axis{};
+
+  constexpr void declare(attributes& a) { a.required("axis", axis); }
+};
+
+struct astype_options {
+  element_type dtype = element_type::unspecified;  // must be set
+
+  constexpr void declare(attributes& a) { a("dtype", dtype); }
+};
+
+namespace detail {
+
+// Lays out the elements of x, or of one of its axes, as the sizes that an option lists.
+struct regrouping {
+  context& c;
+  std::string_view option;
+  dim_list sizes;
+  dim_handle count;
+  std::optional<int> axis{};
+
+  // The sizes, with the -1 worked out.
+  constexpr dim_list solve() const {
+    int free = -1;
+    dim_list others;
+    for (int i = 0; i < sizes.size(); ++i) {
+      if (!sizes[i].is_literal(-1)) {
+        require_size_at(c, option, sizes, i, "only -1 stands for the size that is left");
+        others.push_back(sizes[i]);
+      } else if (std::exchange(free, i) >= 0) {
+        c.fail(error_kind::attribute_value, target(), " may have only one -1");
+      }
+    }
+    const dim_handle given = merged_size(c, others);
+    dim_list solved = sizes;
+    if (free < 0) {
+      explained(c, [&] { c.merge(given, count); }, [&](diagnostic& d) { say_unequal(d, given); });
+    } else {
+      explained(c, [&] { c.require_at_least(given, 1); }, [&](diagnostic& d) { say_ambiguous(d); });
+      explained(c, [&] { c.require_divisible(count, given); }, [&](diagnostic& d) { say_indivisible(d, given); });
+      solved[free] = others.empty() ? count : count / given;
+    }
+    return solved;
+  }
+
+  constexpr text target() const { return text::of(option, ' ', list_text(sizes)); }
+
+  constexpr text source() const {
+    text out = "x";
+    if (axis) out.append(" axis ", *axis);
+    return out;
+  }
+
+  constexpr text holding() const {
+    const text number = count.to_text();
+    return text::of(source(), " has ", number, number == "1" ? " element" : " elements");
+  }
+
+  constexpr void say(diagnostic& d, const text& sentence) const {
+    without_formula(d);
+    d = {.kind = d.kind,
+         .node = d.node,
+         .rule = d.rule,
+         .input = "x",
+         .note = sentence,
+         .witness = d.witness,
+         .shape = c.input(0).to_text()};
+  }
+
+  constexpr void say_ambiguous(diagnostic& d) const {
+    say(d, text::of("the -1 in ", target(), " cannot be worked out, since the other sizes multiply to 0"));
+  }
+
+  constexpr void say_indivisible(diagnostic& d, dim_handle given) const {
+    say(d, text::of(holding(), " but ", target(), " needs a multiple of ", given.to_text()));
+  }
+
+  constexpr void say_unequal(diagnostic& d, dim_handle given) const {
+    if (count.to_text() == "?") {
+      return say(d, text::of(source(), " cannot have the ", given.to_text(), " elements of ", target()));
+    }
+    say(d, text::of(holding(), " but ", target(), " has ", given.to_text()));
+    d.hint = near_misses(given);
+  }
+
+  // Up to two lists that would fit, and differ from `sizes` in one place. A size of 1 is seldom the wrong one.
+  constexpr text near_misses(dim_handle given) const {
+    const std::int64_t have = count.value().value_or(0);
+    const std::int64_t want = given.value().value_or(0);
+    text out;
+    for (int i = sizes.size(), found = 0; i-- > 0 && found < 2 && have > 0 && want > 0 && have != want;) {
+      const std::int64_t size = sizes[i].value().value_or(1);
+      if (size == 1 || have % (want / size) != 0) continue;
+      dim_list fixed = sizes;
+      fixed[i] = c.make_dim(have / (want / size));
+      out = text::of(list_text(fixed), found++ > 0 ? " or " : " would fit", out);
+    }
+    return out;
+  }
+};
+
+struct reshape {
+  static constexpr std::string_view signature = "reshape(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const reshape_options& o) {
+    const regrouping all{c, "shape", c.sizes(o.shape), c.element_count(c.input(0))};
+    c.set_output(0, c.make_shape(all.solve()));
+  }
+};
+
+struct flatten {
+  static constexpr std::string_view signature = "flatten(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const flatten_options& o) {
+    const bool is_scalar = c.input(0).rank() == 0 && o.start >= -1 && o.start <= 0 && o.end >= -1 && o.end <= 0;
+    if (is_scalar) return c.set_output(0, c.make_shape({1}));
+    const shape_handle x = c.input(0);
+    const std::optional<int> first = c.axis_index(x, o.start);
+    const std::optional<int> last = c.axis_index(x, o.end);
+    if (first && last ? *first > *last : (o.start < 0) == (o.end < 0) && o.start > o.end) {
+      c.fail(error_kind::axis, "start ", o.start, " must not come after end ", o.end, "; x is ", x);
+    }
+    if (c.failed()) return;
+    if (!first || !last) {
+      return c.set_output(0, o.start >= 0 && o.end == -1 ? c.unknown_shape(o.start + 1) : c.unknown_shape());
+    }
+    dim_list dims = c.subshape(x, 0, *first).dims();
+    dims.push_back(merged_size(c, c.subshape(x, *first, *last + 1).dims()));
+    dims.append(c.subshape(x, *last + 1).dims());
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct unflatten {
+  static constexpr std::string_view signature = "unflatten(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const unflatten_options& o) {
+    const shape_handle x = c.input(0);
+    const regrouping one{c, "sizes", c.sizes(o.sizes), size_along(c, x, *o.axis), c.axis_index(x, *o.axis)};
+    if (one.sizes.empty()) c.fail(error_kind::attribute_value, "sizes must not be empty");
+    const dim_list parts = one.solve();
+    if (!one.axis) return c.set_output(0, c.unknown_shape());
+    dim_list dims = c.subshape(x, 0, *one.axis).dims();
+    dims.append(parts);
+    dims.append(c.subshape(x, *one.axis + 1).dims());
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct permute {
+  static constexpr std::string_view signature = "permute(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const permute_options& o) {
+    const int rank = o.axes.size();
+    const shape_handle x = c.with_rank_between(c.input(0), rank, rank, "axes must list each axis of x once");
+    dim_list dims;
+    for (const int axis : distinct_axes(c, x, o.axes)) dims.push_back(x[axis]);
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct transpose {
+  static constexpr std::string_view signature = "transpose(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const transpose_options& o) {
+    const shape_handle x = c.input(0);
+    const std::optional<int> a = c.axis_index(x, *o.axis0);
+    const std::optional<int> b = c.axis_index(x, *o.axis1);
+    if (!a || !b) return c.set_output(0, c.unknown_shape());
+    dim_list dims = x.dims();
+    std::swap(dims[*a], dims[*b]);
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct squeeze {
+  static constexpr std::string_view signature = "squeeze(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const squeeze_options& o) {
+    const shape_handle x = c.input(0);
+    const buffer<int, 8> axes = chosen_axes(c, x, o.axes);
+    if (!x.rank()) return c.set_output(0, c.unknown_shape());
+    dim_list dims;
+    for (int i = 0; i < x.rank(); ++i) {
+      const bool may_go = axes.contains(i) && !is_always_at_least(c, x[i], 2);
+      if (may_go && !x[i].value()) return c.set_output(0, c.unknown_shape());
+      if (!may_go || x[i].value() != 1) dims.push_back(x[i]);
+    }
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct unsqueeze {
+  static constexpr std::string_view signature = "unsqueeze(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const unsqueeze_options& o) {
+    c.set_output(0, insert_axis(c, c.input(0), *o.axis, 1));
+  }
+};
+
+struct astype {
+  static constexpr std::string_view signature = "astype(x) -> y";
+  static constexpr void infer(context& c, const astype_options& o) {
+    if (o.dtype == element_type::unspecified) c.fail(error_kind::missing_attribute, "attribute dtype is required");
+    c.set_output(0, c.with_element(c.input(0), o.dtype));
+  }
+};
+
+}  // namespace detail
+
+namespace ops {
+
+// x -> shape, which must have as many elements. A typed call is reshape(x, shape), or has the sizes as an option.
+inline constexpr basic_rule<detail::reshape> reshape;
+
+// Merges the axes from start to end into one. A scalar gives [1].
+inline constexpr basic_rule<detail::flatten> flatten;
+
+// Splits one axis into sizes, whose product it must be.
+inline constexpr basic_rule<detail::unflatten> unflatten;
+
+// Axis i of the result is axis axes[i] of x.
+inline constexpr basic_rule<detail::permute> permute;
+
+// Swaps two axes.
+inline constexpr basic_rule<detail::transpose> transpose;
+
+// Drops those of the axes that have size 1. Where that is known only at run time, the result is an any_shape.
+inline constexpr basic_rule<detail::squeeze> squeeze;
+
+// Inserts a 1, which becomes that axis of the result.
+inline constexpr basic_rule<detail::unsqueeze> unsqueeze;
+
+// The same sizes with another element type.
+inline constexpr basic_rule<detail::astype> astype;
+
+}  // namespace ops
+}  // namespace conform

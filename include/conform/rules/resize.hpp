@@ -1,0 +1,213 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include "conform/rules/axes.hpp"
+
+// Rules that make axes shorter or longer. Negative axes count from the end.
+namespace conform {
+
+// Python's start:stop:step.
+struct slice_options {
+  attr::integer axis{};
+  attr::size start{};
+  attr::size stop{};
+  attr::size step = 1;
+
+  constexpr void declare(attributes& a) {
+    a.required("axis", axis);
+    a("start", start);
+    a("stop", stop);
+    a("step", step);
+  }
+};
+
+struct narrow_options {
+  attr::integer axis{};
+  attr::size start = 0;  // counts from the end if negative
+  attr::size length{};
+
+  constexpr void declare(attributes& a) {
+    a.required("axis", axis);
+    a("start", start);
+    a.required("length", length);
+  }
+};
+
+struct pad_options {
+  attr::sizes pad{};  // before and after, last axis first; a negative amount crops
+
+  constexpr void declare(attributes& a) { a.required("pad", pad); }
+};
+
+struct tile_options {
+  attr::sizes reps{};
+
+  constexpr void declare(attributes& a) { a.required("reps", reps); }
+};
+
+struct repeat_interleave_options {
+  attr::size repeats{};
+  attr::integer axis{};  // if unset, x is flattened first
+
+  constexpr void declare(attributes& a) {
+    a.required("repeats", repeats);
+    a("axis", axis);
+  }
+};
+
+struct broadcast_to_options {
+  attr::sizes shape{};
+
+  constexpr void declare(attributes& a) { a.required("shape", shape); }
+};
+
+namespace detail {
+
+// An index that counts from the end if it is negative. In arithmetic, since the sign of T-4 is not known.
+constexpr dim_handle from_start(context& c, dim_handle index, dim_handle length) {
+  const dim_handle sign = c.max(c.min(index, 0), -1);
+  if (sign.is_literal(0)) return index;
+  return sign.is_literal(-1) ? length + index : index - sign * length;
+}
+
+constexpr dim_handle repeated(dim_handle size, dim_handle times) { return times.is_literal(1) ? size : size * times; }
+
+struct slice {
+  static constexpr std::string_view signature = "slice(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const slice_options& o) {
+    const shape_handle x = c.input(0);
+    const dim_handle length = size_along(c, x, *o.axis);
+    const dim_handle step = c.size(o.step, 1);
+    if (step.is_literal(0)) c.fail(error_kind::attribute_value, "step must not be 0");
+    const bool backward = c.max(step, -1).is_literal(-1);
+    if (!backward) c.require_at_least(step, 1);
+
+    // The slice lies in (low, high] going backward, and in [low, high) going forward.
+    const dim_handle bottom = c.make_dim(backward ? -1 : 0);
+    dim_handle low = bottom;
+    dim_handle high = backward ? length - 1 : length;
+    const attr::size& lower = backward ? o.stop : o.start;
+    const attr::size& upper = backward ? o.start : o.stop;
+    if (lower.has_value()) low = c.max(from_start(c, c.size(lower), length), bottom);
+    // Exporters write an open end as the largest integer.
+    if (upper.has_value() && !c.size(upper).is_literal(INT64_MAX)) {
+      high = c.max(c.min(high, from_start(c, c.size(upper), length)), bottom);
+    }
+    c.set_output(0, c.replace_dim(x, *o.axis,
+                                  backward ? steps(c, c.min(low, high), high, 0 - step) : steps(c, low, high, step)));
+  }
+
+  // Clamping last lets the algebra see that 1::2 of 2*D is D.
+  static constexpr dim_handle steps(context& c, dim_handle low, dim_handle high, dim_handle stride) {
+    return low.is_literal(0) ? ceil_divide(c, high, stride) : c.max(ceil_divide(c, high - low, stride), 0);
+  }
+};
+
+struct narrow {
+  static constexpr std::string_view signature = "narrow(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const narrow_options& o) {
+    const shape_handle x = c.input(0);
+    const dim_handle whole = size_along(c, x, *o.axis);
+    const dim_handle start = c.size(o.start, 0);
+    const dim_handle length = c.size(o.length);
+    c.require_at_least(length, 0);
+    if (!is_always_at_least(c, start, 0)) {
+      explained(c, [&] { c.require_at_least(start, 0 - whole, "it counts back from the end"); }, without_formula);
+    }
+    explained(
+        c, [&] { c.require_at_least(whole, c.add(from_start(c, start, whole), length)); },
+        [](diagnostic& d) { d.hint = "slice would stop at the end instead"; });
+    c.set_output(0, c.replace_dim(x, *o.axis, length));
+  }
+};
+
+struct pad {
+  static constexpr std::string_view signature = "pad(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const pad_options& o) {
+    const dim_list amounts = c.sizes(o.pad);
+    if (amounts.size() % 2 != 0) {
+      return c.fail(error_kind::attribute_value, "pad ", list_text(amounts),
+                    " must have two amounts for each axis: before and after, last axis first");
+    }
+    const int padded = amounts.size() / 2;
+    const shape_handle x = c.with_rank_between(c.input(0), padded, limits::rank, "pad has two amounts for each axis");
+    if (!x.rank()) return c.set_output(0, c.unknown_shape());
+    dim_list dims = x.dims();
+    for (int i = 0; i < padded; ++i) {
+      dim_handle& size = dims[dims.size() - 1 - i];
+      const dim_handle added = amounts[2 * i] + amounts[2 * i + 1];
+      explained(
+          c, [&] { c.require_at_least(size, 0 - added, "that much is cropped"); },
+          [](diagnostic& d) {
+            without_formula(d);
+            d.hint = "pad lists the last axis first";
+          });
+      if (!added.is_literal(0)) size = size + added;
+    }
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct tile {
+  static constexpr std::string_view signature = "tile(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const tile_options& o) {
+    const dim_list reps = checked_sizes(c, "reps", o.reps);
+    if (!c.input(0).rank()) return c.set_output(0, c.unknown_shape());
+    const dim_list own = c.input(0).dims();
+    dim_list dims = either(own.size() < reps.size(), reps, own);
+    for (int i = 1; i <= own.size() && i <= reps.size(); ++i) {
+      dims[dims.size() - i] = repeated(own[own.size() - i], reps[reps.size() - i]);
+    }
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+struct repeat_interleave {
+  static constexpr std::string_view signature = "repeat_interleave(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const repeat_interleave_options& o) {
+    const shape_handle x = c.input(0);
+    const dim_handle repeats = c.size(o.repeats);
+    c.require_at_least(repeats, 0);
+    if (!o.axis.has_value()) return c.set_output(0, c.make_shape({c.element_count(x) * repeats}));
+    c.set_output(0, c.replace_dim(x, *o.axis, repeated(size_along(c, x, *o.axis), repeats)));
+  }
+};
+
+struct broadcast_to {
+  static constexpr std::string_view signature = "broadcast_to(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const broadcast_to_options& o) {
+    const dim_list sizes = checked_sizes(c, "shape", o.shape);
+    const shape_handle y = c.make_shape(sizes);
+    c.with_rank_between(c.input(0), 0, sizes.size(), "broadcasting never drops an axis");
+    constexpr const char* reason = "only a plain 1 stretches, so use repeat_interleave or tile to repeat an axis";
+    explained(c, [&] { c.broadcast_to(c.input(0), y, reason); }, without_formula);
+    c.set_output(0, y);
+  }
+};
+
+}  // namespace detail
+
+namespace ops {
+
+// Python's start:stop:step along one axis. Bounds are clamped, so :T of 1024 rows has min(T,1024).
+inline constexpr basic_rule<detail::slice> slice;
+
+// Exactly `length` items from `start`, so T of 1024 rows has T, and the bound is checked at run time.
+// A typed call is narrow.with<{.axis = 0}>()(x, start, length).
+inline constexpr basic_rule<detail::narrow> narrow;
+
+// As torch.nn.functional.pad.
+inline constexpr basic_rule<detail::pad> pad;
+
+// Multiplies the last axes by reps. Reps beyond the rank of x become leading axes.
+inline constexpr basic_rule<detail::tile> tile;
+
+// Multiplies one axis by repeats.
+inline constexpr basic_rule<detail::repeat_interleave> repeat_interleave;
+
+// x -> shape, to which it must stretch. Only a plain 1 does.
+inline constexpr basic_rule<detail::broadcast_to> broadcast_to;
+
+}  // namespace ops
+}  // namespace conform

@@ -1,0 +1,158 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include "conform/rules/axes.hpp"
+
+// Rules that pick or combine elements along axes. Negative axes count from the end.
+namespace conform {
+
+struct gather_options {
+  attr::integer axis{};
+
+  constexpr void declare(attributes& a) { a.required("axis", axis); }
+};
+
+struct gather_nd_options {
+  std::int64_t batch_dims = 0;  // leading axes that x and indices share
+
+  constexpr void declare(attributes& a) { a("batch_dims", batch_dims); }
+};
+
+struct index_select_options {
+  attr::integer axis{};
+
+  constexpr void declare(attributes& a) { a.required("axis", axis); }
+};
+
+struct topk_options {
+  attr::size k{};
+  std::int64_t axis = -1;
+
+  constexpr void declare(attributes& a) {
+    a.required("k", k);
+    a("axis", axis);
+  }
+};
+
+struct reduce_options {
+  attr::integers axes{};  // all if unset
+  bool keepdims = false;
+
+  constexpr void declare(attributes& a) {
+    a("axes", axes);
+    a("keepdims", keepdims);
+  }
+};
+
+namespace detail {
+
+// Whatever its values, an index that has any is out of range for an empty axis.
+constexpr void require_indexable(context& c, dim_handle size, const dim_list& index) {
+  if (is_always_at_least(c, size, 1)) return;
+  dim_handle needed = c.make_dim(1);
+  for (const dim_handle d : index) needed = c.min(needed, d);
+  c.require_at_least(size, needed, "no index is valid for an empty axis");
+}
+
+struct gather {
+  static constexpr std::string_view signature = "gather(x: E?, index: int?) -> y: E?";
+  static constexpr void infer(context& c, const gather_options& o) {
+    const std::optional<int> rank = c.input(0).rank() ? c.input(0).rank() : c.input(1).rank();
+    if (!rank) return c.set_output(0, c.unknown_shape());
+    const shape_handle x = c.with_rank(c.input(0), *rank);
+    const shape_handle index = c.with_rank_between(c.input(1), *rank, *rank, "it must have the rank of x");
+    const std::optional<int> axis = c.axis_index(x, *o.axis);
+    for (int i = 0; i < *rank; ++i) {
+      if (i != axis) c.require_at_most(index[i], x[i], "only along the gathered axis may index be longer than x");
+    }
+    if (axis) require_indexable(c, x[*axis], index.dims());
+    c.set_output(0, c.make_shape(index.dims()));
+  }
+};
+
+struct gather_nd {
+  static constexpr std::string_view signature = "gather_nd(x: E?, indices: int?) -> y: E?";
+  static constexpr void infer(context& c, const gather_nd_options& o) {
+    if (o.batch_dims < 0 || o.batch_dims >= limits::rank) {
+      return c.fail(error_kind::attribute_value, "batch_dims must be 0 to ", limits::rank - 1, " but is ",
+                    o.batch_dims);
+    }
+    const int batch = static_cast<int>(o.batch_dims);
+    const shape_handle x = c.with_rank_between(c.input(0), batch, limits::rank, "it starts with the batch axes");
+    const shape_handle indices =
+        c.with_rank_between(c.input(1), batch + 1, limits::rank, "it has any batch axes, and last the coordinates");
+    for (int i = 0; i < batch; ++i) c.merge(x[i], indices[i], "it is a batch axis");
+    c.require_at_most(indices[-1], x.rank().value_or(limits::rank) - batch,
+                      "it holds one coordinate for each axis of x that is indexed");
+    const std::optional<std::int64_t> depth = indices[-1].value();
+    if (!depth || !x.rank() || c.failed()) return c.set_output(0, c.unknown_shape());
+    const shape_handle picks = c.subshape(indices, 0, -1);
+    for (int i = 0; i < *depth; ++i) require_indexable(c, x[batch + i], picks.dims());
+    c.set_output(0, c.with_element(c.concatenate(picks, c.subshape(x, batch + *depth)), x.element()));
+  }
+};
+
+struct index_select {
+  static constexpr std::string_view signature = "index_select(x: E?, index: int?) -> y: E?";
+  static constexpr void infer(context& c, const index_select_options& o) {
+    const shape_handle x = c.input(0);
+    const dim_handle count = c.with_rank(c.input(1), 1)[0];
+    require_indexable(c, size_along(c, x, *o.axis), {count});
+    c.set_output(0, c.replace_dim(x, *o.axis, count));
+  }
+};
+
+struct topk {
+  static constexpr std::string_view signature = "topk(x: E?) -> values: E?, indices";
+  static constexpr void infer(context& c, const topk_options& o) {
+    const shape_handle x = c.input(0);
+    const dim_handle k = c.size(o.k);
+    c.require_at_least(k, 0);
+    c.require_at_least(size_along(c, x, o.axis), k);
+    const shape_handle values = c.replace_dim(x, o.axis, k);
+    const bool is_typed = x.element() != element_type::unspecified;
+    c.set_outputs({values, is_typed ? c.with_element(values, element_type::i64) : values});
+  }
+};
+
+struct reduce {
+  static constexpr std::string_view signature = "reduce(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const reduce_options& o) {
+    if (!o.axes.has_value() && !o.keepdims) return c.set_output(0, c.make_shape({}));
+    const shape_handle x = c.input(0);
+    const buffer<int, 8> axes = chosen_axes(c, x, o.axes);
+    if (!x.rank()) return c.set_output(0, c.unknown_shape());
+    dim_list dims;
+    for (int i = 0; i < x.rank(); ++i) {
+      if (!axes.contains(i)) {
+        dims.push_back(x[i]);
+      } else if (o.keepdims) {
+        dims.push_back(c.make_dim(1));
+      }
+    }
+    c.set_output(0, c.make_shape(dims));
+  }
+};
+
+}  // namespace detail
+
+namespace ops {
+
+// As torch.gather: the shape of index, which has the rank of x and is no longer than x off the gathered axis.
+inline constexpr basic_rule<detail::gather> gather;
+
+// As tf.gather_nd: x [batch...,K axes,rest...] and indices [batch...,picks...,K] -> [batch...,picks...,rest...].
+inline constexpr basic_rule<detail::gather_nd> gather_nd;
+
+// x with the length of the vector index along one axis.
+inline constexpr basic_rule<detail::index_select> index_select;
+
+// x with k along one axis, which must have at least k, for values and for indices. These are i64 if x has a type.
+inline constexpr basic_rule<detail::topk> topk;
+
+// A sum, mean or the like: drops the axes, or with keepdims makes them 1.
+inline constexpr basic_rule<detail::reduce> reduce;
+
+}  // namespace ops
+}  // namespace conform
