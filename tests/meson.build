@@ -11,7 +11,7 @@ test_data = '-DCONFORM_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'dat
 # doctest's main, and the corpus checks, which are the one place that compiles every rule for run time.
 support = static_library(
   'support',
-  files('support/corpus.cpp', 'support/main.cpp', 'support/properties.cpp', 'support/reference.cpp'),
+  files('support/corpus.cpp', 'support/main.cpp', 'support/properties.cpp', 'support/reference.cpp', 'support/typed_case.cpp'),
   cpp_args: test_data,
   include_directories: test_include,
   dependencies: [conform_dep, doctest],

@@ -27,4 +27,11 @@ foreach name, compiler : compilers
       timeout: 300,
     )
   endforeach
+  test(
+    'codegen_' + name,
+    python,
+    args: [files('codegen.py', 'codegen.cpp'), compiler, compile_flags],
+    suite: 'compile',
+    timeout: 300,
+  )
 endforeach

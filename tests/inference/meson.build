@@ -1,0 +1,1 @@
+test('inference', executable('inference', 'graph.cpp', 'notation.cpp', 'registry.cpp', dependencies: [test_dep, dependency('threads')]))

@@ -2,7 +2,6 @@
 
 #include <conform/types.hpp>
 #include <doctest/doctest.h>
-#include <ostream>
 #include <string>
 #include <tuple>
 
@@ -11,61 +10,34 @@
 // Checks one corpus row through types. tests/tools/typed_cases.py writes the calls.
 namespace test {
 
-// The notation that names a type, without any sizes held at run time.
-inline std::string notation(const conform::detail::argument_descriptor* types, int count) {
-  using namespace conform::detail;
-  std::string out;
-  for (int i = 0; i < count; ++i) {
-    const argument_descriptor& type = types[i];
-    out += i > 0 ? ";" : "";
-    out += type.kind == argument_kind::absent
-               ? conform::text("-")
-               : shape_text(type.element, type.kind == argument_kind::shape ? type.count : -1, [&](int axis) {
-                   return size_text(type.dims[axis].symbol, type.dims[axis].size >= 0, type.dims[axis].size);
-                 });
-  }
-  return out;
-}
-
-template <class... Types>
-std::string notation_of(std::tuple<Types...>*) {
-  return notation(conform::detail::descriptors<Types...>, sizeof...(Types));
-}
-template <class Type>
-std::string notation_of(Type*) {
-  return notation(conform::detail::descriptors<Type>, 1);
-}
-inline std::string notation_of(conform::any_shapes*) { return "..."; }
+// What is the same for every combination of types is compiled once, since there are thousands of them.
+struct typed_view {
+  const conform::detail::argument_descriptor* types = nullptr;
+  int count = -1;  // for a run-time list
+};
 
 // The compiler says what `infer` says on the text of the types.
-inline void check_types(const row& r, const std::string& types, std::string_view error, const std::string& outputs) {
-  INFO(r.describe(), " as ", types);
-  const answer wanted = reference(r.op, r.attributes, types);
-  CHECK((error.empty() ? outputs : std::string(error)) == wanted.text);
-  CHECK((error.empty() || !r.is_valid()));
-}
+void check_types(const row& r, typed_view inputs, std::string_view error, typed_view outputs);
 
 // The call says what `infer` says on the real sizes.
-inline void check_call(const row& r, const answer& got) {
-  INFO(r.describe());
-  CHECK(got.ok == r.is_valid());
-  CHECK(got.text == (got.ok ? r.expected : say(r.op, r.attributes, r.inputs)));
-}
+void check_call(const row& r, std::string (*call)());
 
-template <class Outputs>
-answer answer_of(const conform::result<Outputs>& outputs) {
-  if (!outputs) return {false, std::string(outputs.error().message())};
-  return {true, to_string(*outputs)};
-}
+template <class T>
+inline constexpr typed_view view_of{conform::detail::descriptors<T>, 1};
+template <class... T>
+inline constexpr typed_view view_of<std::tuple<T...>>{conform::detail::descriptors<T...>, sizeof...(T)};
+template <>
+inline constexpr typed_view view_of<conform::any_shapes>{};
 
-template <auto Rule, class... Args>
-void typed_case(const row& r, const Args&... args) {
-  const std::string types = notation(conform::detail::descriptors<Args...>, sizeof...(Args));
+// `call` is generic, so that it is compiled only if the types are accepted.
+template <auto Rule, class... Args, class Call>
+void typed_case(const row& r, Call) {
+  constexpr typed_view inputs{conform::detail::descriptors<Args...>, sizeof...(Args)};
   if constexpr (conform::accepts<Rule, Args...>) {
-    check_types(r, types, {}, notation_of(static_cast<conform::infer_t<Rule, Args...>*>(nullptr)));
-    check_call(r, answer_of(Rule.check(args...)));
+    check_types(r, inputs, {}, view_of<conform::infer_t<Rule, Args...>>);
+    check_call(r, [] { return to_string(Call()(Rule)); });
   } else {
-    check_types(r, types, conform::error_of<Rule, Args...>, {});
+    check_types(r, inputs, conform::error_of<Rule, Args...>, {});
   }
 }
 

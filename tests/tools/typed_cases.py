@@ -13,14 +13,15 @@ ROWS_PER_OP = 15
 
 
 def argument(shape, hide):
+    """Its type and its value."""
     if shape == "-":
-        return "absent{}"
+        return "absent", "absent{}"
     sizes = [size for size in shape[1:-1].split(",") if size]
     if hide is None:
-        return f"any_shape{{{', '.join(sizes)}}}" if sizes else "any_shape::scalar()"
+        return "any_shape", f"any_shape{{{', '.join(sizes)}}}" if sizes else "any_shape::scalar()"
     hidden = [hide() for _ in sizes]
     dims = ", ".join("dynamic_dim" if h else f"static_dim<{size}>" for size, h in zip(sizes, hidden))
-    return f"shape<{dims}>{{{', '.join(size for size, h in zip(sizes, hidden) if h)}}}"
+    return f"shape<{dims}>", f"shape<{dims}>{{{', '.join(size for size, h in zip(sizes, hidden) if h)}}}"
 
 
 def main(output, corpus, *ops):
@@ -32,8 +33,9 @@ def main(output, corpus, *ops):
         for row in rng.sample([row for row in rows if row[0] == op], ROWS_PER_OP):
             out.append(f"  {{\n    const test::row r{{{', '.join(map(json.dumps, row))}}};")
             for hide in (lambda: False, lambda: True, lambda: rng.random() < 0.5, None):
-                arguments = ", ".join(argument(shape, hide) for shape in row[2].split(";"))
-                out.append(f'    test::typed_case<op<"{op}", {json.dumps(row[1])}>>(r, {arguments});')
+                types, values = map(", ".join, zip(*(argument(shape, hide) for shape in row[2].split(";"))))
+                call = f"[](auto rule) {{ return rule({values}); }}"
+                out.append(f'    test::typed_case<op<"{op}", {json.dumps(row[1])}>, {types}>(r, {call});')
             out.append("  }")
         out.append("}")
     Path(output).write_text("\n".join(out) + "\n")

@@ -1,0 +1,10 @@
+test('types', executable('types', 'shapes.cpp', 'calls.cpp', dependencies: test_dep))
+
+# Checks stay on, and everything builds, in the leanest configuration.
+lean = executable(
+  'lean',
+  'lean.cpp',
+  cpp_args: ['-fno-exceptions', '-fno-rtti', '-DNDEBUG'],
+  dependencies: conform_dep,
+)
+test('lean', lean)

@@ -31,7 +31,7 @@ constexpr int64_t common_factor(int64_t a, int64_t b) {
 }
 
 // False on overflow, a divisor below 1, or a remainder in exact division.
-[[gnu::always_inline]] constexpr bool compute(size_op op, int64_t a, int64_t b, int64_t& out) {
+constexpr bool compute(size_op op, int64_t a, int64_t b, int64_t& out) {
   switch (op) {
     case size_op::add: return !__builtin_add_overflow(a, b, &out);
     case size_op::subtract: return !__builtin_sub_overflow(a, b, &out);

@@ -81,11 +81,13 @@ class any_shape {
     }
   }
 
-  constexpr any_shape(std::initializer_list<std::int64_t> sizes) : any_shape(sizes, element_type::unspecified) {}
+  template <detail::integer Size>
+  constexpr any_shape(std::initializer_list<Size> sizes) : any_shape(sizes, element_type::unspecified) {}
 
+  // Sizes of mixed integer types.
   template <detail::integer... Sizes>
-    requires(sizeof...(Sizes) > 0)
-  constexpr explicit any_shape(Sizes... sizes) : any_shape({detail::as_size(sizes)...}) {}
+    requires(sizeof...(Sizes) > 1)
+  constexpr any_shape(Sizes... sizes) : any_shape({detail::as_size(sizes)...}) {}
 
   static constexpr any_shape scalar(element_type element = element_type::unspecified) {
     any_shape made;

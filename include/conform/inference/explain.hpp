@@ -137,7 +137,8 @@ class explainer {
 
   // An open condition is told by what was known when it arose, since unification has since made its sides alike.
   constexpr text value(int dim) {
-    const bool forgotten = as_made_ && store_.dims[dim].made == unbound;
+    const form made = store_.dims[dim].made;
+    const bool forgotten = as_made_ && (made == unbound || (made != known && store_.pool[made].has_unknown));
     return either(!forgotten, store_.print_dim(dim), "?");
   }
 

@@ -17,7 +17,7 @@ struct step {
 };
 
 // False if a check fails or the arithmetic has no result.
-[[gnu::always_inline]] constexpr bool perform(step s, int64_t a, int64_t b, int64_t& out) {
+constexpr bool perform(step s, int64_t a, int64_t b, int64_t& out) {
   switch (s.kind) {
     case step_kind::compute: return compute(s.op, a, b, out);
     case step_kind::quotient: out = 0; return b == 0 ? a == 0 : compute(size_op::divide, a, b, out);

@@ -80,7 +80,7 @@ enum class relation : unsigned char {
 };
 
 // The meaning of each relation on numbers, for plans too.
-[[gnu::always_inline]] constexpr bool holds(relation kind, int64_t subject, int64_t other) {
+constexpr bool holds(relation kind, int64_t subject, int64_t other) {
   switch (kind) {
     case relation::at_least: return subject >= other;
     case relation::at_most: return subject <= other;

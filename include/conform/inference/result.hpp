@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <optional>  // std::construct_at, without the cost of <memory>
 #include <utility>
 
 #include "conform/inference/diagnostic.hpp"
@@ -72,17 +72,35 @@ class [[nodiscard]] result {
  public:
   using value_type = T;
 
-  constexpr result(T value) : value_(std::move(value)) {}
+  constexpr result(const T& value) : value_(value) {}
+  constexpr result(T&& value) : value_(static_cast<T&&>(value)) {}
   constexpr result(diagnostic error) : status_(std::move(error)) {}
   constexpr explicit result(detail::outcome error) : status_(std::move(error)) {}
 
-  constexpr bool has_value() const { return value_.has_value(); }
+  constexpr result(const result& other) : status_(other.status_) {
+    if (has_value()) std::construct_at(&value_, other.value_);
+  }
+  // Moving copies a diagnostic, so that the source still has one.
+  constexpr result(result&& other) noexcept : status_(other.status_) {  // NOLINT(performance-move-constructor-init)
+    if (has_value()) std::construct_at(&value_, std::move(other.value_));
+  }
+  constexpr result& operator=(result other) noexcept {
+    if (has_value()) value_.~T();
+    status_ = other.status_;
+    if (has_value()) std::construct_at(&value_, std::move(other.value_));
+    return *this;
+  }
+  constexpr ~result() {
+    if (has_value()) value_.~T();
+  }
+
+  constexpr bool has_value() const { return status_.has_value(); }
   constexpr explicit operator bool() const { return has_value(); }
   constexpr const diagnostic& error() const { return status_.error(); }
 
-  constexpr T& value() & { return checked(*this); }
-  constexpr const T& value() const& { return checked(*this); }
-  constexpr T value() && { return std::move(checked(*this)); }
+  constexpr T& value() & { return status_.value(), value_; }
+  constexpr const T& value() const& { return status_.value(), value_; }
+  constexpr T value() && { return std::move(value()); }
   constexpr T& operator*() & { return value(); }
   constexpr const T& operator*() const& { return value(); }
   constexpr T operator*() && { return std::move(value()); }
@@ -90,12 +108,10 @@ class [[nodiscard]] result {
   constexpr const T* operator->() const { return &value(); }
 
  private:
-  static constexpr auto& checked(auto& self) {
-    if (!self.value_.has_value()) detail::throw_shape_error(self.error());
-    return *self.value_;
-  }
-
-  std::optional<T> value_;
+  // A union, because instantiating std::optional for each tuple of outputs costs more than checking them.
+  union {
+    T value_;
+  };
   result<void> status_;
 };
 

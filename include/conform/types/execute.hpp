@@ -8,8 +8,9 @@
 // The run-time half of a typed call: its plan, unrolled, and the cold paths that run the rule itself.
 namespace conform::detail {
 
+// Flattened, so that the switches in `perform` fold away at any level of optimisation.
 template <step Step>
-[[gnu::always_inline]] constexpr bool run_step(const int64_t* sizes, const int64_t* registers, int64_t& out) {
+[[gnu::flatten]] constexpr bool run_step(const int64_t* sizes, const int64_t* registers, int64_t& out) {
   if constexpr (Step.kind == step_kind::input) {
     out = sizes[Step.value];
     return true;
@@ -21,10 +22,17 @@ template <step Step>
   }
 }
 
+// Ends a plan. The fence emits no instruction. It keeps each check a plain compare and branch, and makes the cold
+// path read the sizes again instead of having the hot path hold them all in registers.
+[[gnu::always_inline]] constexpr bool stop() {
+  if (!std::is_constant_evaluated()) __atomic_signal_fence(__ATOMIC_SEQ_CST);
+  return false;
+}
+
 template <const plan& Plan, std::size_t... I>
 [[gnu::always_inline]] constexpr bool run_plan([[maybe_unused]] const int64_t* sizes,
                                                [[maybe_unused]] int64_t* registers, std::index_sequence<I...>) {
-  return (run_step<Plan.steps[I]>(sizes, registers, registers[I]) && ...);
+  return ((run_step<Plan.steps[I]>(sizes, registers, registers[I]) || stop()) && ...);
 }
 
 constexpr diagnostic unknown_output(const signature_view& signature, int output, int axis, std::string_view why) {

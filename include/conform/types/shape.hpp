@@ -62,15 +62,23 @@ struct axes_of {
   }
 };
 
+constexpr any_shape with_sizes(const dim_descriptor* dims, int rank, const int64_t* held) {
+  any_shape out = any_shape::scalar();
+  for (int i = 0; i < rank; ++i) out.push_back(dims[i].size < 0 ? *held++ : dims[i].size, dims[i].symbol);
+  return out;
+}
+
 template <std::size_t Count>
 struct held_sizes {
   int64_t values[Count];
+  constexpr const int64_t* data() const { return values; }
   friend constexpr bool operator==(const held_sizes&, const held_sizes&) = default;
 };
 
 // Tagged by shape, so that the empty members of different shapes can share an address.
 template <class Shape>
 struct no_sizes {
+  static constexpr const int64_t* data() { return nullptr; }
   friend constexpr bool operator==(no_sizes, no_sizes) = default;
 };
 
@@ -144,14 +152,9 @@ class shape {
   }
 
   // Keeps the names beside their sizes.
-  constexpr operator any_shape() const {
-    any_shape out = any_shape::scalar();
-    const detail::dim_descriptor* dim = axes::dims;
-    for (const std::int64_t size : sizes()) out.push_back(size, dim++->symbol);
-    return out;
-  }
+  constexpr operator any_shape() const { return detail::with_sizes(axes::dims, rank(), sizes_.data()); }
 
-  constexpr text to_text() const { return operator any_shape().to_text(); }
+  constexpr text to_text() const { return detail::with_sizes(axes::dims, rank(), sizes_.data()).to_text(); }
 
   friend constexpr bool operator==(const shape&, const shape&) = default;
 

@@ -35,9 +35,11 @@ std::string to_string(const T& x) {
 
 template <detail::printable_shape... Shapes>
 std::string to_string(const std::tuple<Shapes...>& outputs) {
-  text all;
-  std::apply([&](const auto&... each) { (all.append(all.empty() ? "" : ";", detail::text_of(each)), ...); }, outputs);
-  return std::string(all);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    text all;
+    (all.append(I > 0 ? ";" : "", detail::text_of(std::get<I>(outputs))), ...);
+    return std::string(all);
+  }(std::index_sequence_for<Shapes...>());
 }
 
 }  // namespace conform

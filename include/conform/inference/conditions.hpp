@@ -1,0 +1,165 @@
+#pragma once
+
+#include <string_view>
+
+#include "conform/inference/context.hpp"
+#include "conform/inference/program.hpp"
+
+// What a graph still has to satisfy once it is inferred, and checking that against real sizes.
+namespace conform {
+
+// The real size of a name or a dimension, or the real sizes of a shape.
+struct real_size {
+  constexpr real_size() = default;
+  constexpr real_size(std::string_view of, std::int64_t size) : name(of), sizes{size} {}
+  constexpr real_size(dim_handle of, std::int64_t size) : dim(of), sizes{size} {}
+  constexpr real_size(shape_handle of, any_shape all) : shape(of), sizes(std::move(all)) {}
+
+  std::string_view name;
+  dim_handle dim;
+  shape_handle shape;
+  any_shape sizes;
+};
+
+namespace detail {
+
+constexpr diagnostic unchecked_node(engine& e, int frame) {
+  return explainer(e, frame).located({.kind = error_kind::unknown_size,
+                                      .note = "a rank or a size was unknown, so the rule must be applied again to check it"});
+}
+
+// Computes every dimension of a context from real sizes, by the recipes that inference left, and tests each
+// condition. It changes the context, so it runs inside a transaction.
+class replay {
+ public:
+  constexpr explicit replay(context& c) : c_(c), e_(access::engine_of(c)) {}
+
+  constexpr void run(const buffer<real_size>& sizes) {
+    for (const real_size& size : sizes) take(size);
+    if (e_.failed) return;
+    const store::mark before = e_.begin_changes();
+    for (const given& g : given_) check_promise(g);
+    e_.undo(before);
+    if (!e_.failed) run_program();
+    for (int f = 0; f < e_.frames.size() && !e_.failed; ++f) {
+      if (e_.frames[f].partial) c_.fail(unchecked_node(e_, f));
+    }
+  }
+
+ private:
+  struct given {
+    int dim;
+    int64_t size;
+  };
+
+  constexpr void take(const real_size& real) {
+    if (!real.sizes.is_fully_known()) return c_.fail(error_kind::unknown_size, "the real sizes ", real.sizes, " are not all known");
+    if (!real.shape) {
+      const int dim = real.name.empty() ? e_.take(real.dim).dim : lower_size(e_, real.name);
+      given_.push_back({dim, real.sizes[0].value_or(0)});
+      return;
+    }
+    const int rank = real.sizes.rank().value_or(0);
+    const shape_handle ranked = c_.with_rank(real.shape, rank);
+    c_.require_element(ranked, real.sizes.element());
+    for (int i = 0; i < rank; ++i) given_.push_back({e_.take(ranked[i]).dim, real.sizes[i].value_or(0)});
+  }
+
+  // What a size says by itself, as a number or in names, whatever any node has since learnt.
+  constexpr void check_promise(given g) {
+    const dim_record d = e_.dims[g.dim];
+    e_.require_size({e_.constant(g.size), -1});
+    if (d.made == known) e_.require(relation::equal, {e_.constant(g.size), -1}, {e_.constant(d.value), -1});
+    if (d.made > known && !e_.pool[d.made].has_unknown) check_label(e_, {labelled(e_, g.dim, g.size), -1});
+  }
+
+  constexpr void run_program() {
+    program_builder program(e_);
+    for (const given& g : given_) program.give(g.dim);
+    program.resolve_names();
+    const int promises = program.steps.size();
+    buffer<int> register_of;
+    for (int dim = 0; dim < e_.dims.size(); ++dim) register_of.push_back(program.size_of(dim));
+
+    buffer<int64_t> values(program.steps.size(), 0);
+    buffer<bool> valid(program.steps.size(), true);
+    for (int i = 0; i < program.steps.size(); ++i) {
+      const step s = program.steps[i];
+      const bool has_operands = s.kind < step_kind::compute || (valid[s.a] && valid[s.b]);
+      valid[i] = has_operands && perform(s, values[s.a], values[s.b], values[i]);
+      if (s.kind == step_kind::input) values[i] = given_[static_cast<int>(s.value)].size;
+      if (!valid[i] && i < promises) return c_.fail(error_kind::size, "the real sizes disagree with each other");
+    }
+
+    int overflowed = -1;
+    for (int dim = 0; dim < register_of.size(); ++dim) {
+      const int r = register_of[dim];
+      const bool has_size = r != program_builder::none && valid[r];
+      if (r != program_builder::none && !valid[r] && overflowed < 0) overflowed = dim;
+      dim_record& d = e_.dims.edit(dim);
+      d.parent = dim;
+      d.expression = has_size ? known : unbound;
+      d.value = has_size ? values[r] : 0;
+      d.label = no_form;
+      if (d.from <= source::variable) d.b = -1;
+    }
+    test_conditions(overflowed);
+  }
+
+  constexpr void test_conditions(int overflowed) {
+    int undecided = -1;
+    for (int i = 0; i < e_.conditions.size(); ++i) {
+      const condition c = e_.conditions[i];
+      if (c.use == role::implied) continue;
+      if (!e_.is_known(c.subject.dim) || !e_.is_known(c.other.dim)) {
+        if (undecided < 0) undecided = i;
+      } else if (!holds(c.kind, e_.dims[c.subject.dim].value, e_.dims[c.other.dim].value)) {
+        return e_.fail([&](explainer& x) { return x.explain(c, true); }, c.frame);
+      }
+    }
+    if (overflowed >= 0) {
+      int frame = e_.frames.size() - 1;
+      while (frame >= 0 && e_.frames[frame].first_dim > overflowed) --frame;
+      return e_.fail([&](explainer& x) { return x.overflow(overflowed); }, frame);
+    }
+    if (undecided < 0) return;
+    diagnostic error = explainer(e_, e_.conditions[undecided].frame).explain(e_.conditions[undecided], false);
+    error.hint = "the real sizes given do not decide this";
+    c_.fail(error);
+  }
+
+  context& c_;
+  engine& e_;
+  buffer<given> given_;
+};
+
+}  // namespace detail
+
+// The conditions that were neither proved nor refuted, in the order that they arose. Each names its node, and its
+// message says what must hold. A node that met an unknown rank is listed as needing to be applied again.
+constexpr detail::buffer<diagnostic> open_conditions(context& c) {
+  detail::engine& e = detail::access::engine_of(c);
+  detail::buffer<diagnostic> all;
+  for (int i = 0; i < e.conditions.size(); ++i) {
+    const detail::condition open = e.conditions[i];
+    if (open.use == detail::role::checked) all.push_back(detail::explainer(e, open.frame).explain(open, false));
+  }
+  for (int f = 0; f < e.frames.size(); ++f) {
+    if (e.frames[f].partial && e.frames[f].parent < 0) all.push_back(detail::unchecked_node(e, f));
+  }
+  return all;
+}
+
+// Checks the open conditions against real sizes, running no rule. The context stays as it was, ready for other sizes.
+//
+//   check_conditions(c, {{x, {32, 128}}, {"T", 7}})
+constexpr result<void> check_conditions(context& c, const detail::buffer<real_size>& sizes) {
+  if (c.failed()) return c.status();
+  detail::engine& e = detail::access::engine_of(c);
+  const detail::store::mark before = e.begin_changes();
+  detail::replay(c).run(sizes);
+  e.undo(before);
+  return c.take_status();
+}
+
+}  // namespace conform
