@@ -1,0 +1,8 @@
+
+compiler_output = custom_target(
+  input: ['mistake/capture.py', 'mistake/mistake.cpp'],
+  output: 'compiler_output.hpp',
+  command: [find_program('python3'), '@INPUT0@', '@OUTPUT@', meson.project_source_root(), '@INPUT1@', meson.get_compiler('cpp').cmd_array()],
+)
+tour = executable('tour', 'tour.cpp', compiler_output, dependencies: conform_dep)
+test('tour', tour)

@@ -13,7 +13,8 @@ using namespace conform;
 
 // ---- Two bidirectional layers of 256 cells over 128 features
 
-constexpr auto encoder = ops::lstm.with<{.input_size = 128, .hidden_size = 256, .num_layers = 2, .bidirectional = true}>();
+constexpr auto encoder =
+    ops::lstm.with<{.input_size = 128, .hidden_size = 256, .num_layers = 2, .bidirectional = true}>();
 using Frames = shape_t<"[T, B, 128]">;
 using State = shape_t<"[4, B, 256]">;
 
@@ -31,7 +32,8 @@ using Mask = shape_t<"[T, P+T]">;
 static_assert(std::same_as<Cache, shape_t<"bf16[B, 8, P+T, 128]">>);
 static_assert(proves<attention, Query, Cache, Cache, Mask>);
 static_assert(std::same_as<infer_t<attention, Query, Cache, Cache, Mask>, shape_t<"bf16[B, 32, T, 128]">>);
-static_assert(std::same_as<infer_t<ops::merge_heads, infer_t<attention, Query, Cache, Cache, Mask>>, shape_t<"bf16[B, T, 4096]">>);
+static_assert(std::same_as<infer_t<ops::merge_heads, infer_t<attention, Query, Cache, Cache, Mask>>,
+                           shape_t<"bf16[B, T, 4096]">>);
 
 namespace {
 
@@ -60,7 +62,8 @@ void run_attention(const settings& sizes) {
   const auto update = shape_from(batch, kv_heads, steps, dim<128>());
   const auto cache = ops::append_kv_cache(shape_from(batch, kv_heads, cached, dim<128>()), update);
   const auto output = ops::merge_heads(attention(query, cache, cache, shape_from(steps, cached + steps)));
-  std::cout << "  attention  " << to_string(query) << " over " << to_string(cache) << " -> " << to_string(output) << '\n';
+  std::cout << "  attention  " << to_string(query) << " over " << to_string(cache) << " -> " << to_string(output)
+            << '\n';
 }
 
 }  // namespace

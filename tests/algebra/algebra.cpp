@@ -1,10 +1,9 @@
-#include <doctest/doctest.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <conform/algebra.hpp>
 #include <conform/inference/context.hpp>
+#include <doctest/doctest.h>
 #include <functional>
 #include <optional>
 #include <ostream>
@@ -70,7 +69,8 @@ std::string normal(std::string_view text) {
 
 std::string with_numbers(std::string_view text, const point& p) {
   std::string out;
-  for (const char c : text) out += c >= 'A' && c <= 'C' ? std::to_string(p[static_cast<std::size_t>(c - 'A')]) : std::string{c};
+  for (const char c : text)
+    out += c >= 'A' && c <= 'C' ? std::to_string(p[static_cast<std::size_t>(c - 'A')]) : std::string{c};
   return out;
 }
 
@@ -107,15 +107,15 @@ TEST_CASE("normal forms print as a person would write them") {
 }
 
 TEST_CASE("identities that need more than a normal form are proved") {
-  for (const auto& [lhs, rhs] : std::initializer_list<std::array<const char*, 2>>{
-           {"T//3+(T+1)//3+(T+2)//3", "T"},
-           {"2*(D/H)//2", "D/H"},
-           {"D%H+D/H*0", "0"},
-           {"max(T,4)//2", "max(T//2,2)"},
-           {"min(T,W)*max(T,W)", "T*W"},
-           {"T%4%2", "T%2"},
-           {"T*(T+1)%2", "0"},
-           {"max(A,min(B,C))", "min(max(A,B),max(A,C))"}}) {
+  for (const auto& [lhs, rhs] :
+       std::initializer_list<std::array<const char*, 2>>{{"T//3+(T+1)//3+(T+2)//3", "T"},
+                                                         {"2*(D/H)//2", "D/H"},
+                                                         {"D%H+D/H*0", "0"},
+                                                         {"max(T,4)//2", "max(T//2,2)"},
+                                                         {"min(T,W)*max(T,W)", "T*W"},
+                                                         {"T%4%2", "T%2"},
+                                                         {"T*(T+1)%2", "0"},
+                                                         {"max(A,min(B,C))", "min(max(A,B),max(A,C))"}}) {
     INFO(lhs, " and ", rhs);
     CHECK(compare(lhs, rhs) == verdict::equal);
   }
@@ -127,7 +127,8 @@ TEST_CASE("a difference comes with admissible values, and doubt is unknown") {
   CHECK(compare("2*(H//2)", "2*(H/2)") == verdict::equal);
   CHECK(compare("?", "?") == verdict::unknown);
   CHECK(compare("T/0", "1") == verdict::unknown);
-  CHECK_THROWS_WITH_AS(compare("T+", "T"), "expected a size at position 3 of the left side but found the end, after T+", shape_error);
+  CHECK_THROWS_WITH_AS(compare("T+", "T"), "expected a size at position 3 of the left side but found the end, after T+",
+                       shape_error);
 }
 
 TEST_CASE("normalising never changes a value") {

@@ -14,7 +14,8 @@ using peephole = shape_t<"[256]">;
 
 template <class X, class State>
 [[gnu::always_inline]] inline auto lstm(const X& x, const State& cs, const State& h) {
-  return ops::block_lstm(shape<>{}, x, cs, h, shape_t<"[384,1024]">{}, peephole{}, peephole{}, peephole{}, shape_t<"[1024]">{});
+  return ops::block_lstm(shape<>{}, x, cs, h, shape_t<"[384,1024]">{}, peephole{}, peephole{}, peephole{},
+                         shape_t<"[1024]">{});
 }
 
 using vector = shape_t<"[?]">;
@@ -28,7 +29,9 @@ constexpr auto grouped = ops::scaled_dot_product_attention.with<{.enable_gqa = t
 extern "C" {
 
 void empty_lstm() { lstm(shape_t<"[20,32,128]">{}, shape_t<"[32,256]">{}, shape_t<"[32,256]">{}); }
-void empty_attention() { grouped(shape_t<"[1,32,7,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[7,9]">{}); }
+void empty_attention() {
+  grouped(shape_t<"[1,32,7,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[7,9]">{});
+}
 
 int64_t typed_lstm_named(const shape_t<"[T,B,128]">& x, const shape_t<"[B,256]">& cs, const shape_t<"[B,256]">& h) {
   return std::get<6>(lstm(x, cs, h))[1];
@@ -38,7 +41,8 @@ int64_t hand_lstm_named(const int64_t* x, const int64_t* cs, const int64_t* h) {
   return x[1];
 }
 
-int64_t typed_lstm_dynamic(const shape_t<"[?,?,?]">& x, const matrix& cs, const matrix& h, const matrix& w, const vector* v) {
+int64_t typed_lstm_dynamic(const shape_t<"[?,?,?]">& x, const matrix& cs, const matrix& h, const matrix& w,
+                           const vector* v) {
   return std::get<6>(ops::block_lstm(shape<>{}, x, cs, h, w, v[0], v[1], v[2], v[3]))[2];
 }
 int64_t hand_lstm_dynamic(const int64_t* x, const int64_t* cs, const int64_t* h, const int64_t* w, const int64_t* v) {
@@ -51,7 +55,9 @@ int64_t hand_lstm_dynamic(const int64_t* x, const int64_t* cs, const int64_t* h,
   return cells;
 }
 
-int64_t typed_attention(const queries& q, const keys& k, const keys& v, const shape_t<"[T,S]">& mask) { return grouped(q, k, v, mask)[2]; }
+int64_t typed_attention(const queries& q, const keys& k, const keys& v, const shape_t<"[T,S]">& mask) {
+  return grouped(q, k, v, mask)[2];
+}
 int64_t hand_attention(const int64_t* q, const int64_t* k, const int64_t* v, const int64_t* mask) {
   if (k[0] != q[0] || v[0] != q[0] || v[1] != k[1] || mask[0] != q[1] || mask[1] != k[1]) refuse();
   return q[1];

@@ -1,6 +1,5 @@
-#include <doctest/doctest.h>
-
 #include <conform/inference.hpp>
+#include <doctest/doctest.h>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -46,7 +45,8 @@ TEST_CASE("a node that fails leaves the context as it was") {
   context c;
   const shape_handle q = c.parse_shape("[?,?]");
   const shape_handle k = c.parse_shape("[?,4]");
-  CHECK(message(c.apply(rule_named("scaled_dot_product_attention"), {q, k, c.parse_shape("[5,4]"), c.parse_shape("[2,6]")}, "attend"))
+  CHECK(message(c.apply(rule_named("scaled_dot_product_attention"),
+                        {q, k, c.parse_shape("[5,4]"), c.parse_shape("[2,6]")}, "attend"))
             .starts_with("attend: scaled_dot_product_attention: mask axis 1 must be 1 or 5 but is 6"));
   CHECK_FALSE(c.failed());
   CHECK(q.to_text() == "[?,?]");
@@ -96,7 +96,8 @@ TEST_CASE("a handle of another context is caught") {
   const dim_handle mine = b.make_dim(3);
   b.merge(mine, a.make_dim(3));
   CHECK(message(b.take_status()) == "a handle was used in a context that did not make it");
-  CHECK(message(b.apply(rule_named("broadcast"), {a.parse_shape("[1]")})) == "a handle was used in a context that did not make it");
+  CHECK(message(b.apply(rule_named("broadcast"), {a.parse_shape("[1]")})) ==
+        "a handle was used in a context that did not make it");
 
   // Even one whose context has died and left its address to another.
   std::optional<context> reused(std::in_place);

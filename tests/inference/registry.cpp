@@ -1,8 +1,7 @@
-#include <doctest/doctest.h>
-
 #include <atomic>
 #include <conform/inference.hpp>
 #include <conform/types.hpp>
+#include <doctest/doctest.h>
 #include <ostream>
 #include <string>
 #include <thread>
@@ -51,7 +50,8 @@ TEST_CASE("users add rules of every kind") {
   registry rules;
   REQUIRE(rules.add(stretch));
   REQUIRE(rules.add(std::string("twice(x: [N]) -> [2*N]")));
-  REQUIRE(rules.add("padded(x: [N]) -> y", [extra = 3](context& c) { c.set_output(0, c.make_shape({c.variable("N") + extra})); }));
+  REQUIRE(rules.add("padded(x: [N]) -> y",
+                    [extra = 3](context& c) { c.set_output(0, c.make_shape({c.variable("N") + extra})); }));
   CHECK(text_of(rules.infer("stretch", "times=K axes=(0, -1) as=i8", "[2,5,B]")) == "i8[2*K,5,B*K]");
   CHECK(text_of(rules.infer("twice", "", "[T]")) == "[2*T]");
   CHECK(text_of(rules.infer("padded", "-", "[T]")) == "[T+3]");
@@ -81,7 +81,9 @@ TEST_CASE("each misuse has its own message") {
   REQUIRE(rules.add("Opaque(x) -> y"));
   REQUIRE(rules.add("lazy(x) -> y, z", [](context& c) { c.set_output(0, c.input(0)); }));
   REQUIRE(rules.add("greedy(x) -> y", [](context& c) { c.set_output(0, c.input(1)); }));
-  const auto on = [&](const char* name, const char* attributes) { return text_of(rules.infer(name, attributes, "[2]")); };
+  const auto on = [&](const char* name, const char* attributes) {
+    return text_of(rules.infer(name, attributes, "[2]"));
+  };
   CHECK(say("block_ltsm", "-", "[]") == "no rule is named block_ltsm; did you mean block_lstm?");
   CHECK(on("zzzzzzzz", "-") == "no rule is named zzzzzzzz");
   CHECK(on("Opaque", "-") == "Opaque: is declared without a shape rule, so nothing gives output y");
@@ -94,7 +96,8 @@ TEST_CASE("each misuse has its own message") {
   CHECK(on("stretch", "times=2 axes=[x]").starts_with("stretch: attribute axes must be a list of integers but is [x]"));
   CHECK(on("stretch", "times=2 mode=wrap") == "stretch: attribute mode must be one of zeros, edge but is wrap");
   CHECK(on("stretch", "times=2 mode='edge' scale=1.5e0") == "stretch: cannot scale the edge of [4]");
-  CHECK(on("stretch", "times=2 times=3").starts_with("stretch: expected an attribute that is not already given at position 9"));
+  CHECK(on("stretch", "times=2 times=3")
+            .starts_with("stretch: expected an attribute that is not already given at position 9"));
   CHECK(on("stretch", "times=2 axes=[1]") == "stretch: axis 1 is out of range: x has axes -1 to 0; x is [2]");
 }
 

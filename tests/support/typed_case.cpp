@@ -1,6 +1,6 @@
-#include "support/typed_case.hpp"
-
 #include <ostream>
+
+#include "support/typed_case.hpp"
 
 namespace test {
 namespace {
@@ -11,9 +11,9 @@ std::string notation(typed_view view) {
   std::string out = view.count < 0 ? "..." : "";
   for (int i = 0; i < view.count; ++i) {
     const argument_descriptor& type = view.types[i];
-    const conform::text shape = shape_text(type.element, type.kind == argument_kind::shape ? type.count : -1, [&](int axis) {
-      return size_text(type.dims[axis].symbol, type.dims[axis].size >= 0, type.dims[axis].size);
-    });
+    const conform::text shape = shape_text(
+        type.element, type.kind == argument_kind::shape ? type.count : -1,
+        [&](int axis) { return size_text(type.dims[axis].symbol, type.dims[axis].size >= 0, type.dims[axis].size); });
     out.append(i > 0 ? ";" : "").append(type.kind == argument_kind::absent ? "-" : shape.view());
   }
   return out;

@@ -1,7 +1,6 @@
-#include <doctest/doctest.h>
-
 #include <conform/rules/matmul.hpp>
 #include <cstdint>
+#include <doctest/doctest.h>
 #include <ostream>
 #include <vector>
 
@@ -77,7 +76,8 @@ TEST_CASE("sizes from a file are reported, never trusted") {
   CHECK(ops::matmul.check(x, any_shape{128, UINT64_MAX}).error().message() == "matmul: b axis 1 must be below 2^63");
   CHECK(to_string(ops::matmul(x, any_shape{})) == "?");
   CHECK(same.check(any_shape{}, any_shape{}).error().kind == error_kind::unknown_size);
-  CHECK(cell.check(S<"[1,?]">{INT64_MAX}, S<"[1,1]">{}, S<"[?,4]">{0}, S<"[4]">{}).error().kind == error_kind::overflow);
+  CHECK(cell.check(S<"[1,?]">{INT64_MAX}, S<"[1,1]">{}, S<"[?,4]">{0}, S<"[4]">{}).error().kind ==
+        error_kind::overflow);
 }
 
 TEST_CASE("the caller names a size that depends on data") {
@@ -91,7 +91,8 @@ TEST_CASE("a failure is data, and an exception") {
   const auto outcome = cell.check(S<"[2,3]">{}, S<"[2,4]">{}, S<"[?,16]">{8}, S<"[16]">{});
   const diagnostic& error = outcome.error();
   CHECK(error.kind == error_kind::size);
-  CHECK((error.rule == "cell" && error.input == "w" && error.axis == 0 && error.expected == "7" && error.actual == "8"));
+  CHECK(
+      (error.rule == "cell" && error.input == "w" && error.axis == 0 && error.expected == "7" && error.actual == "8"));
   REQUIRE(error.origins.size() == 2);
   CHECK((error.origins[1].variable == "H" && error.origins[1].input == "h" && error.origins[1].axis == 1));
   CHECK_THROWS_WITH_AS(*outcome, error.message().c_str(), shape_error);

@@ -1,10 +1,9 @@
 // Built with -fno-exceptions -fno-rtti -DNDEBUG. A failed call must print its diagnostic and abort.
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <conform/conform.hpp>
 #include <csignal>
 #include <string>
+#include <sys/wait.h>
+#include <unistd.h>
 
 using namespace conform;
 
@@ -25,6 +24,7 @@ int main() {
   int status = 0;
   wait(&status);
   char printed[256]{};
-  const bool said = read(ends[0], printed, sizeof printed - 1) > 0 && printed == std::string(checked.error().message()) + "\n";
+  const bool said =
+      read(ends[0], printed, sizeof printed - 1) > 0 && printed == std::string(checked.error().message()) + "\n";
   return said && WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT ? 0 : 3;
 }

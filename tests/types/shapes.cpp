@@ -1,9 +1,8 @@
-#include <doctest/doctest.h>
-
 #include <boost/hana/fold_left.hpp>
 #include <boost/hana/transform.hpp>
 #include <conform/types.hpp>
 #include <cstdint>
+#include <doctest/doctest.h>
 #include <ostream>
 #include <vector>
 
@@ -28,8 +27,10 @@ static_assert(mp::mp_size<X>::value == 3);
 static_assert(std::same_as<mp::mp_push_front<mp::mp_pop_front<X>, static_dim<1>>, shape_t<"[1,B,128]">>);
 
 // A typed shape always holds real sizes, each under its own name.
-static_assert(!std::is_default_constructible_v<X> && !std::is_constructible_v<X, int> && !std::is_constructible_v<X, double, int>);
-static_assert(std::is_constructible_v<X, dim_t<"T">, std::size_t> && !std::is_constructible_v<X, dim_t<"B">, dim_t<"T">>);
+static_assert(!std::is_default_constructible_v<X> && !std::is_constructible_v<X, int> &&
+              !std::is_constructible_v<X, double, int>);
+static_assert(std::is_constructible_v<X, dim_t<"T">, std::size_t> &&
+              !std::is_constructible_v<X, dim_t<"B">, dim_t<"T">>);
 static_assert(X{5, 3}[-2] == 3 && X{5, 3}.axis<2>() == 128 && X{5, 3} == X{dim<"T">(5), dim<3>()});
 static_assert(!shape_t<"[B,B]">::check(3, 4));
 
@@ -49,7 +50,8 @@ TEST_CASE("dimensions are a Hana sequence") {
 
 TEST_CASE("a constructor refuses impossible sizes") {
   CHECK_THROWS_WITH_AS((shape_t<"[B,B]">{3, 4}),
-                       "shape: value axis 1 must be B = 3 but is 4 (B = 3 from value axis 0); value is [B=3,B=4]", shape_error);
+                       "shape: value axis 1 must be B = 3 but is 4 (B = 3 from value axis 0); value is [B=3,B=4]",
+                       shape_error);
   CHECK_THROWS_AS(dim<"2*H">(7), shape_error);
   CHECK_THROWS_AS(dim<"T+1">(0), shape_error);
   CHECK_THROWS_AS(dim(-1), shape_error);
@@ -67,7 +69,8 @@ TEST_CASE("arithmetic on dimensions is checked") {
   CHECK_THROWS_AS(dim<"B">(3) + dim<"B">(4), shape_error);
   CHECK_THROWS_AS(dim(7) / 2, shape_error);
   CHECK_THROWS_AS(dim(7) % 0, shape_error);
-  CHECK_THROWS_WITH(dim(INT64_MAX) * 2, "arithmetic: left*right overflows 64 bits (left = 9223372036854775807, right = 2)");
+  CHECK_THROWS_WITH(dim(INT64_MAX) * 2,
+                    "arithmetic: left*right overflows 64 bits (left = 9223372036854775807, right = 2)");
 }
 
 TEST_CASE("any_shape holds what is known") {

@@ -24,8 +24,9 @@ struct real_size {
 namespace detail {
 
 constexpr diagnostic unchecked_node(engine& e, int frame) {
-  return explainer(e, frame).located({.kind = error_kind::unknown_size,
-                                      .note = "a rank or a size was unknown, so the rule must be applied again to check it"});
+  return explainer(e, frame).located(
+      {.kind = error_kind::unknown_size,
+       .note = "a rank or a size was unknown, so the rule must be applied again to check it"});
 }
 
 // Computes every dimension of a context from real sizes, by the recipes that inference left, and tests each
@@ -53,7 +54,8 @@ class replay {
   };
 
   constexpr void take(const real_size& real) {
-    if (!real.sizes.is_fully_known()) return c_.fail(error_kind::unknown_size, "the real sizes ", real.sizes, " are not all known");
+    if (!real.sizes.is_fully_known())
+      return c_.fail(error_kind::unknown_size, "the real sizes ", real.sizes, " are not all known");
     if (!real.shape) {
       const int dim = real.name.empty() ? e_.take(real.dim).dim : lower_size(e_, real.name);
       given_.push_back({dim, real.sizes[0].value_or(0)});

@@ -152,7 +152,8 @@ class explainer {
       out_.input = store_.name_of(*v);
       if (store_.dims[subject.dim].from == source::operation) recipe(subject.dim, 0);
     } else {
-      const bool computed = store_.dims[subject.dim].from == source::operation || has_name(subject.dim);
+      const source from = store_.dims[subject.dim].from;
+      const bool computed = from == source::operation || (from != source::constant && has_name(subject.dim));
       out_.input = "a size";
       if (computed) out_.input = formula(subject).words;
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <string_view>
 #include <utility>
 
@@ -99,7 +98,7 @@ class registry {
   registry(const registry&) = delete;
   registry& operator=(const registry&) = delete;
   ~registry() {
-    for (const std::atomic<entry*>& bucket : buckets_) {
+    for (const head& bucket : buckets_) {
       for (const entry* e = bucket.load(); e != nullptr;) delete std::exchange(e, e->next);
     }
   }
@@ -134,7 +133,7 @@ class registry {
   // In the order of their names.
   detail::buffer<registered_rule> rules() const {
     detail::buffer<registered_rule> all;
-    for (const std::atomic<entry*>& bucket : buckets_) {
+    for (const head& bucket : buckets_) {
       for (const entry* e = bucket.load(); e != nullptr; e = e->next) {
         int at = all.size();
         while (at > 0 && e->rule->signature->name < all[at - 1].name()) --at;
@@ -160,6 +159,16 @@ class registry {
 
     const detail::erased_rule* rule = nullptr;
     entry* next = nullptr;
+  };
+
+  // std::atomic would do, but <atomic> adds a tenth to the time that this library takes to include.
+  struct head {
+    entry* first;
+
+    entry* load() const { return __atomic_load_n(&first, __ATOMIC_ACQUIRE); }
+    bool replace(entry*& expected, entry* desired) {
+      return __atomic_compare_exchange_n(&first, &expected, desired, true, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    }
   };
 
   template <class Erased>
@@ -202,10 +211,10 @@ class registry {
   // Takes ownership.
   result<registered_rule> insert(entry* made) {
     const detail::signature_view& signature = *made->rule->signature;
-    std::atomic<entry*>& bucket = buckets_[bucket_of(signature.name)];
+    head& bucket = buckets_[bucket_of(signature.name)];
     made->next = bucket.load();
     while (!signature.malformed && !signature.name.empty() && search(made->next, signature.name) == nullptr) {
-      if (bucket.compare_exchange_weak(made->next, made)) return registered_rule(made->rule);
+      if (bucket.replace(made->next, made)) return registered_rule(made->rule);
     }
     diagnostic error{.kind = error_kind::misuse,
                      .note = signature.name.empty()
@@ -216,7 +225,7 @@ class registry {
     return error;
   }
 
-  std::atomic<entry*> buckets_[bucket_count]{};
+  head buckets_[bucket_count]{};
 };
 
 }  // namespace conform

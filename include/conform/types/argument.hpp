@@ -63,9 +63,9 @@ struct describe<size_argument_of<Dim, Kind>> {
   static constexpr argument_descriptor argument{Kind, {}, 1, &describe<Dim>::dim};
   static constexpr std::size_t held = Dim::is_static ? 0 : 1;
 
-  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] size_argument_of<Dim, Kind> given,
-                                                      [[maybe_unused]] int64_t*& out) {
-    if constexpr (held > 0) *out++ = given.size;
+  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const size_argument_of<Dim, Kind>& given,
+                                                      [[maybe_unused]] const int64_t**& out) {
+    if constexpr (held > 0) *out++ = &given.size;
   }
 };
 

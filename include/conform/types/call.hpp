@@ -27,27 +27,42 @@ using declared_t = std::conditional_t<
 template <class... Args>
 inline constexpr argument_descriptor descriptors[] = {describe<Args>::argument..., {}};
 
-// The sizes and shapes that the arguments hold at run time.
+// Where the arguments hold their run-time sizes.
 template <class... Args>
 struct gathered {
-  int64_t sizes[(1 + ... + describe<Args>::held)]{};
+  static constexpr std::size_t count = (std::size_t{0} + ... + describe<Args>::held);
+  const int64_t* places[count + 1];
 
   [[gnu::always_inline]] constexpr explicit gathered(const Args&... args) {
-    [[maybe_unused]] int64_t* next = sizes;
+    [[maybe_unused]] const int64_t** next = places;
     (describe<Args>::gather(args, next), ...);
   }
 };
 
+// The sizes themselves, for the engine. A cold path takes a copy, so that no argument needs an address of its own.
+template <std::size_t Count>
+struct copied_sizes {
+  int64_t values[Count + 1]{};
+
+  [[gnu::always_inline]] constexpr explicit copied_sizes(const int64_t* const* places)
+      : copied_sizes(places, std::make_index_sequence<Count>()) {}
+
+  template <std::size_t... I>
+  [[gnu::always_inline]] constexpr copied_sizes([[maybe_unused]] const int64_t* const* places,
+                                                std::index_sequence<I...>)
+      : values{*places[I]...} {}
+};
+
 template <class... Args>
 constexpr result<any_shapes> run_engine_on(const call_site& site, const Args&... args) {
-  const gathered<Args...> held(args...);
+  const copied_sizes<gathered<Args...>::count> sizes(gathered<Args...>(args...).places);
   const any_shape* shapes[sizeof...(Args) + 1]{};
   int count = 0;
   [[maybe_unused]] const auto note = [&]<class Arg>(const Arg& arg) {
     if constexpr (std::is_base_of_v<any_shape, Arg>) shapes[count++] = &arg;
   };
   (note(args), ...);
-  return run_engine(site, {held.sizes, shapes});
+  return run_engine(site, {sizes.values, shapes});
 }
 
 // Turns the engine's outputs into `Outputs`, which holds real sizes wherever it has a rank.
@@ -163,15 +178,14 @@ struct typed_call {
       const gathered<Args...> held(args...);
       int64_t registers[steps + 1]{};
       [[maybe_unused]] const bool passed =
-          run_plan<analysed::made>(held.sizes, registers, std::make_index_sequence<steps>());
+          run_plan<analysed::made>(held.places, registers, std::make_index_sequence<steps>());
       if constexpr (analysed::made.can_fail) {
         if (!passed) [[unlikely]] {
-          // Gathered again, so that the sizes need an address on this path alone.
-          const gathered<Args...> again(args...);
+          const copied_sizes<gathered<Args...>::count> sizes(held.places);
           if constexpr (throws) {
-            throw_diagnosis(analysed::site, again.sizes);
+            throw_diagnosis(analysed::site, sizes.values);
           } else {
-            return Returned(outcome(diagnose(analysed::site, again.sizes)));
+            return Returned(outcome(diagnose(analysed::site, sizes.values)));
           }
         }
       }

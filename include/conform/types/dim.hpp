@@ -48,7 +48,7 @@ struct possible {
     if ((sizes | ...) < 0) return false;
     if constexpr (needs_plan()) {
       if constexpr (!checks<>.runs_engine) {
-        const int64_t given[] = {sizes...};
+        const int64_t* const given[] = {&sizes...};
         int64_t registers[checks<>.step_count + 1]{};
         return !checks<>.refuted &&
                run_plan<checks<>>(given, registers, std::make_index_sequence<checks<>.step_count>());

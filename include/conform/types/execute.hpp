@@ -10,9 +10,9 @@ namespace conform::detail {
 
 // Flattened, so that the switches in `perform` fold away at any level of optimisation.
 template <step Step>
-[[gnu::flatten]] constexpr bool run_step(const int64_t* sizes, const int64_t* registers, int64_t& out) {
+[[gnu::flatten]] constexpr bool run_step(const int64_t* const* sizes, const int64_t* registers, int64_t& out) {
   if constexpr (Step.kind == step_kind::input) {
-    out = sizes[Step.value];
+    out = *sizes[Step.value];
     return true;
   } else if constexpr (Step.kind == step_kind::constant) {
     out = Step.value;
@@ -30,7 +30,7 @@ template <step Step>
 }
 
 template <const plan& Plan, std::size_t... I>
-[[gnu::always_inline]] constexpr bool run_plan([[maybe_unused]] const int64_t* sizes,
+[[gnu::always_inline]] constexpr bool run_plan([[maybe_unused]] const int64_t* const* sizes,
                                                [[maybe_unused]] int64_t* registers, std::index_sequence<I...>) {
   return ((run_step<Plan.steps[I]>(sizes, registers, registers[I]) || stop()) && ...);
 }

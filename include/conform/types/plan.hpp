@@ -74,8 +74,10 @@ class planner {
   constexpr planner(engine& e, plan& out) : e_(e), out_(out), program_(e) {}
 
   constexpr void fill(const lowered_call& call) {
-    for (const int slot : call.slots) program_.give(slot);
-    for (const int slot : call.integer_slots) program_.check(relation::at_least, slot, program_.constant(0));
+    for (int slot = 0; slot < call.slots.size(); ++slot) {
+      const int size = program_.give(call.slots[slot]);
+      if (call.integer_slots.contains(slot)) program_.check(relation::at_least, size, program_.constant(0));
+    }
     if (!call.slots.empty()) program_.resolve_names();
     bool open = false;
     out_.runs_engine = call.has_any_shape || e_.frames[0].partial;
@@ -89,10 +91,26 @@ class planner {
     for (const shape_handle shape : call.outputs) add_output(e_.take(shape));
     out_.runs_engine = out_.runs_engine || out_.is_list || program_.steps.size() > plan::most_steps;
     if (call.has_any_shape || e_.frames[0].partial) out_.missing_output = -1;
-    for (int i = 0; i < program_.steps.size() && !out_.runs_engine; ++i) {
-      const step s = out_.steps[out_.step_count++] = program_.steps[i];
-      out_.can_fail = out_.can_fail || (s.kind >= step_kind::compute && s.kind != step_kind::broadcast);
+    if (!out_.runs_engine && out_.missing_output < 0 && !program_.steps.empty()) schedule();
+  }
+
+  // Keeps the steps that can fail or that give a result. An input is read just before its first use, which lets
+  // the optimiser fold the read into the comparison.
+  constexpr void schedule() {
+    buffer<int> placed(program_.steps.size(), -1);
+    const auto place = [&](int i) {
+      if (placed[i] < 0) out_.steps[placed[i] = out_.step_count++] = program_.steps[i];
+      return placed[i];
+    };
+    for (int i = 0; i < program_.steps.size(); ++i) {
+      step& s = program_.steps[i];
+      if (s.kind < step_kind::compute) continue;
+      s.a = place(s.a);
+      s.b = place(s.b);
+      place(i);
+      out_.can_fail = out_.can_fail || s.kind != step_kind::broadcast;
     }
+    for (int i = 0; i < result_count_; ++i) out_.results[i] = place(out_.results[i]);
   }
 
   constexpr void add_output(int shape) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <array>
-#include <boost/hana/tuple.hpp>
+#include <boost/hana/basic_tuple.hpp>
 #include <boost/mp11/algorithm.hpp>
 #include <cstddef>
 #include <cstdint>
@@ -136,7 +136,7 @@ class shape {
   // The dimensions as a Hana sequence.
   constexpr auto dims() const {
     return [this]<int... Axis>(std::integer_sequence<int, Axis...>) {
-      return boost::hana::tuple<Dims...>{this->template axis<Axis>()...};
+      return boost::hana::basic_tuple<Dims...>{this->template axis<Axis>()...};
     }(std::make_integer_sequence<int, rank()>());
   }
 
@@ -200,14 +200,15 @@ struct describe<shape<Dims...>> {
   static constexpr std::size_t held = shape<Dims...>::held;
 
   [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const shape<Dims...>& s,
-                                                      [[maybe_unused]] int64_t*& out) {
+                                                      [[maybe_unused]] const int64_t**& out) {
     if constexpr (held > 0) copy(s.sizes_.values, out, std::make_index_sequence<held>());
   }
 
  private:
   template <std::size_t... I>
-  [[gnu::always_inline]] static constexpr void copy(const int64_t* from, int64_t*& out, std::index_sequence<I...>) {
-    ((*out++ = from[I]), ...);
+  [[gnu::always_inline]] static constexpr void copy(const int64_t* from, const int64_t**& out,
+                                                    std::index_sequence<I...>) {
+    ((*out++ = from + I), ...);
   }
 };
 
@@ -215,7 +216,7 @@ template <argument_kind Kind>
 struct describe_sizeless {
   static constexpr argument_descriptor argument{Kind, {}, 0, nullptr};
   static constexpr std::size_t held = 0;
-  static constexpr void gather(const auto&, int64_t*&) {}
+  static constexpr void gather(const auto&, const int64_t**&) {}
 };
 
 template <>
