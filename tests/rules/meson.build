@@ -20,6 +20,14 @@ families = {
   'einstein': {'pytorch_tensor.tsv': ['einsum', 'rearrange']},
 }
 
+mistake_cases = custom_target(
+  input: ['../tools/mistake_cases.py', '../data/mistakes.tsv'],
+  output: 'mistake_cases.inc',
+  command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@'],
+)
+test('mistakes', executable('mistakes', 'mistakes.cpp', mistake_cases, dependencies: test_dep))
+test('rule_table', executable('rule_table', 'rule_table.cpp', dependencies: test_dep))
+
 foreach family, corpora : families
   test(family, executable(family, family + '.cpp', dependencies: test_dep))
   foreach corpus, ops : corpora

@@ -33,7 +33,8 @@ TEST_CASE("sizes may be read at run time") {
 
 TEST_CASE("a layer says which state is wrong") {
   CHECK(say("rnn", "input_size=15 hidden_size=25 num_layers=2 batch_first=true", "[5,8,15];[5,2,25]") ==
-        "rnn: h0 axis 0 must be num_layers = 2 but is 5; h0 is [5,2,25]; swapping axes 0 and 1 of h0 would fit");
+        "rnn: h0 axis 0 must be num_layers = 2 but is 5; batch_first does not apply to the states; h0 is [5,2,25]; "
+        "swapping axes 0 and 1 of h0 would fit");
   CHECK(say("lstm", "input_size=3 hidden_size=2", "[5,3];[1,2];-") ==
         "lstm: h0 and c0 must be given together but c0 is absent");
 }

@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/types.hpp"
+#include "conform/rules/axes.hpp"
 
 // L is the number of queries, S the number of keys and values, and B the batch.
 namespace conform {
@@ -92,7 +92,12 @@ struct scaled_dot_product_attention {
   // Where a rank is unknown, only the last `certain` axes of the scores can be compared.
   static constexpr void fit_mask(context& c, shape_handle mask, shape_handle scores, int certain) {
     constexpr const char* reason = "a mask may stretch to the scores but never enlarge them";
-    if (certain == limits::rank) return void(c.broadcast_to(mask, scores, reason));
+    const auto show_alignment = [&](diagnostic& d) {
+      if (!d.axis || *d.axis + 2 >= mask.rank() || mask.rank() >= scores.rank()) return;
+      d.hint =
+          text::of("it lines up with the last axes of the scores ", scores.to_text(), ", so it may lack an axis of 1");
+    };
+    if (certain == limits::rank) return explained(c, [&] { c.broadcast_to(mask, scores, reason); }, show_alignment);
     for (int i = 1; i <= certain && i <= mask.rank().value_or(0); ++i) c.broadcast_to(mask[-i], scores[-i], reason);
   }
 };
@@ -124,7 +129,11 @@ struct multi_head_attention {
 
     dim_list padding = batch;
     padding.push_back(keys);
-    c.expect(c.input(3), padding);
+    explained(
+        c, [&] { c.expect(c.input(3), padding); },
+        [&](diagnostic& d) {
+          if (batched && !o.batch_first && d.axis == 0) d.hint = "set batch_first if axis 0 of query is the batch";
+        });
     if (const shape_handle mask = c.input(4); mask && c.with_rank_between(mask, 2, 3).rank()) {
       dim_list wanted{query[time], keys};
       if (mask.rank() == 3) wanted.insert(0, batched ? batch[0] * heads : heads);

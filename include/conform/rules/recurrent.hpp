@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/types.hpp"
+#include "conform/rules/axes.hpp"
 
 // PyTorch's recurrent cells and layers. Each takes batched or unbatched input.
 namespace conform {
@@ -50,7 +50,9 @@ constexpr void recurrent_cell(context& c, int states, int gates) {
   std::optional<int> rank;
   for (int i = 0; i <= states; ++i) {
     const shape_handle input = c.input(i);
-    rank = (rank ? c.with_rank(input, *rank) : c.with_rank_between(input, 1, 2)).rank();
+    rank = c.with_rank_between(input, rank.value_or(1), rank.value_or(2),
+                               rank ? "a state has a batch axis only if x has one" : nullptr)
+               .rank();
   }
   if (rank) c.with_rank(c.input(0), *rank);
   const dim_handle in = c.let("I", c.input(0)[-1]);
@@ -103,7 +105,11 @@ constexpr void recurrent_layers(context& c, const auto& o, const dim_list& width
   for (int i = 0; i < widths.size(); ++i) {
     dim_list state{stacked, widths[i]};
     if (rank == 3) state.insert(1, x[o.batch_first ? 0 : 1]);
-    c.expect(c.input(i + 1), state);
+    explained(
+        c, [&] { c.expect(c.input(i + 1), state); },
+        [&](diagnostic& d) {
+          if (o.batch_first && rank == 3 && d.axis == 0) d.note = "batch_first does not apply to the states";
+        });
     c.set_output(i + 1, c.make_shape(state));
   }
 }
