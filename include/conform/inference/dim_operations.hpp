@@ -29,7 +29,7 @@ class dim_operations {
     const operand a = expected.in(e_);
     const operand b = actual.in(e_);
     const bool learns = e_.has_unknown(e_.root(a.dim)) && !e_.has_unknown(e_.root(b.dim));
-    e_.require(relation::equal, b, a, reason);
+    impose(relation::equal, b, a, reason);
     return e_.dim(learns ? b : a);
   }
 
@@ -98,26 +98,66 @@ class dim_operations {
   // Always a new dimension. A 0 anywhere gives 0, whatever the others would multiply to.
   constexpr dim_handle product(const dim_list& dims) {
     if (dims.size() < 2) return dims.empty() ? make_dim(1) : dims[0] * 1;
-    dim_handle total = dims[0];
     for (const dim_handle d : dims) {
       if (is(e_.take(d), 0)) return d * 1;
     }
-    for (int i = 1; i < dims.size(); ++i) total = total * dims[i];
+    const int first = first_factor(dims);
+    dim_handle total = dims[first];
+    for (int i = 0; i < dims.size(); ++i) {
+      if (i != first) total = total * dims[i];
+    }
     return total;
   }
 
  protected:
+  // Outside a rule, which has a transaction of its own, a merge that fails leaves nothing half unified.
+  class undo_on_failure {
+   public:
+    constexpr explicit undo_on_failure(engine& e) : e_(e), active_(e.frame < 0 && !e.failed) {
+      if (active_) mark_ = e.begin_changes();
+    }
+    undo_on_failure(const undo_on_failure&) = delete;
+    undo_on_failure& operator=(const undo_on_failure&) = delete;
+    constexpr ~undo_on_failure() {
+      if (active_) e_.failed ? e_.undo(mark_) : e_.keep(mark_);
+    }
+
+   private:
+    engine& e_;
+    bool active_;
+    store::mark mark_{};
+  };
+
   engine e_;
 
  private:
   constexpr void require(relation kind, dim_or_size subject, dim_or_size other, const char* reason) {
     const operand first = subject.in(e_);
-    e_.require(kind, first, other.in(e_), reason);
+    impose(kind, first, other.in(e_), reason);
+  }
+
+  // An equation binds an unknown before the conditions that waited for it are judged, and one of those may fail.
+  constexpr void impose(relation kind, operand subject, operand other, const char* reason) {
+    if (e_.frame >= 0) return e_.require(kind, subject, other, reason);
+    const undo_on_failure guard(e_);
+    e_.require(kind, subject, other, reason);
   }
 
   constexpr bool is(operand o, int64_t value) {
     const int top = e_.root(o.dim);
     return e_.is_known(top) && e_.dims[top].value == value;
+  }
+
+  // Where the leading numbers overflow, a product starts with the first other size, which may yet be 0.
+  constexpr int first_factor(const dim_list& dims) {
+    int64_t total = 1;
+    bool fits = true;
+    for (int i = 0; i < dims.size(); ++i) {
+      const int top = e_.root(e_.take(dims[i]).dim);
+      if (!e_.is_known(top)) return fits ? 0 : i;
+      fits = fits && compute(size_op::multiply, total, e_.dims[top].value, total);
+    }
+    return 0;
   }
 
   constexpr dim_handle arithmetic(size_op op, dim_or_size left, dim_or_size right) {

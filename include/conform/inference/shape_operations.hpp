@@ -25,10 +25,15 @@ class shape_operations : public dim_operations {
 
   constexpr shape_handle match(shape_handle shape, const auto& dims) {
     if (!shape) return shape;
-    const shape_handle ranked = with_rank(shape, static_cast<std::int64_t>(dims.size()));
-    int axis = 0;
-    for (const dim_or_size dim : dims) merge(dim, ranked[axis++]);
-    return ranked;
+    const auto rank = static_cast<std::int64_t>(dims.size());
+    {
+      const undo_on_failure guard(e_);
+      const shape_handle ranked = with_rank(shape, rank);
+      int axis = 0;
+      for (const dim_or_size dim : dims) merge(dim, ranked[axis++]);
+      if (!e_.failed) return ranked;
+    }
+    return unknown_shape(rank);
   }
 
  public:
@@ -69,7 +74,7 @@ class shape_operations : public dim_operations {
     return with_rank_between(shape, rank, rank);
   }
   constexpr shape_handle with_rank_at_least(shape_handle shape, std::int64_t rank) {
-    return with_rank_between(shape, rank, limits::rank);
+    return with_rank_between(shape, rank > 0 ? rank : 0, limits::rank);
   }
   constexpr shape_handle with_rank_at_most(shape_handle shape, std::int64_t rank) {
     return with_rank_between(shape, 0, rank < limits::rank ? rank : limits::rank);
@@ -162,25 +167,6 @@ class shape_operations : public dim_operations {
     for (int i = 0; i < head.size(); ++i) all[i] = head[i] = merge(all[i], head[i]);
     if (e_.failed) return {shape, prefix};
     return {make_shape(all, shape.element()), make_shape(head, prefix.element())};
-  }
-
-  // What holds for both, as for a variable of a loop. Gives `a` if nothing is lost. Neither learns from the other,
-  // so where they differ the result has a new unknown.
-  constexpr shape_handle relax(shape_handle a, shape_handle b) {
-    const element_type element = common_element({a, b});
-    if (e_.structure(e_.take(a)) == e_.structure(e_.take(b))) return a;
-    if (!a.rank() || a.rank() != b.rank()) return unknown_shape(element);
-    dim_list dims = a.dims();
-    bool kept = true;
-    for (int i = 0; i < dims.size(); ++i) {
-      const int x = e_.root(e_.take(dims[i]).dim);
-      const int y = e_.root(e_.take(b[i]).dim);
-      if (e_.form_of(x) == e_.form_of(y)) continue;
-      if (!e_.is_known(x) || !e_.is_known(y)) e_.mark_partial();
-      dims[i] = unknown_dim();
-      kept = false;
-    }
-    return kept ? a : make_shape(dims, element);
   }
 
   // NumPy's common shape, without an element type.
@@ -295,23 +281,22 @@ class shape_operations : public dim_operations {
   }
 
  protected:
-  // Outside a rule, which has a transaction of its own, a merge that fails leaves nothing half unified.
-  class undo_on_failure {
-   public:
-    constexpr explicit undo_on_failure(engine& e) : e_(e), active_(e.frame < 0 && !e.failed) {
-      if (active_) mark_ = e.begin_changes();
+  constexpr shape_handle relax_axes(shape_handle a, shape_handle b) {
+    const element_type element = common_element({a, b});
+    if (e_.structure(e_.take(a)) == e_.structure(e_.take(b))) return a;
+    if (!a.rank() || a.rank() != b.rank()) return unknown_shape(element);
+    dim_list dims = a.dims();
+    bool kept = true;
+    for (int i = 0; i < dims.size(); ++i) {
+      const int x = e_.root(e_.take(dims[i]).dim);
+      const int y = e_.root(e_.take(b[i]).dim);
+      if (e_.form_of(x) == e_.form_of(y)) continue;
+      if (!e_.is_known(x) || !e_.is_known(y)) e_.mark_partial();
+      dims[i] = unknown_dim();
+      kept = false;
     }
-    undo_on_failure(const undo_on_failure&) = delete;
-    undo_on_failure& operator=(const undo_on_failure&) = delete;
-    constexpr ~undo_on_failure() {
-      if (active_) e_.failed ? e_.undo(mark_) : e_.keep(mark_);
-    }
-
-   private:
-    engine& e_;
-    bool active_;
-    store::mark mark_{};
-  };
+    return kept ? a : make_shape(dims, element);
+  }
 
   static constexpr int input_of(shape_handle shape) { return engine::reference_of(shape).place; }
 

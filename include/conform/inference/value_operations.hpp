@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <utility>
 
 #include "conform/inference/shape_operations.hpp"
 
@@ -18,8 +19,12 @@ class value_operations : public shape_operations {
       e_.fail_with(error_kind::structure, "one resource holds ", counted(ours.size(), "tensor"), " but the other ",
                    theirs.size());
     }
-    for (int i = 0; i < ours.size() && !e_.failed; ++i) ours[i] = combine(ours[i], theirs[i]);
-    return e_.failed ? resource : with_contents(resource, ours);
+    bool kept = true;
+    for (int i = 0; i < ours.size() && !e_.failed; ++i) {
+      const shape_handle both = combine(ours[i], theirs[i]);
+      kept = same_handle(std::exchange(ours[i], both), both) && kept;
+    }
+    return e_.failed || kept ? resource : with_contents(resource, ours);
   }
 
  public:
@@ -49,6 +54,21 @@ class value_operations : public shape_operations {
     return list;
   }
 
+  // The element of a scalar, or the one at `index` of a vector; a new unknown if the tensor is not a constant.
+  // Unlike a size, it may be negative.
+  constexpr dim_handle value_of(shape_handle scalar) {
+    require_integer_element(scalar);
+    with_rank(scalar, 0);
+    return value_or_unknown(scalar, 0);
+  }
+  constexpr dim_handle value_of(shape_handle vector, std::int64_t index) {
+    require_integer_element(vector);
+    const dim_handle length = with_rank(vector, 1)[0];
+    if (index < 0) e_.fail_with(error_kind::axis, "the index of an element must be at least 0 but is ", index);
+    require_at_least(length, make_dim(index) + 1, "the element that is read must exist");
+    return value_or_unknown(vector, index);
+  }
+
   // The shape that a vector spells out, in which -1 is an unknown size. Without values, its length still gives the
   // rank.
   constexpr shape_handle shape_from_values(shape_handle vector) {
@@ -67,22 +87,22 @@ class value_operations : public shape_operations {
   constexpr shape_handle shape_from_values_or_scalar(shape_handle tensor) {
     const std::optional<int> rank = with_rank_at_most(tensor, 1).rank();
     if (rank == 1) return shape_from_values(tensor);
-    if (const std::optional<dim_list> list = values(tensor); list && rank == 0) {
-      merge(-1, (*list)[0], "a scalar can stand only for an unknown rank");
+    if (const dim_handle value = rank == 0 ? value_of(tensor) : unknown_dim(); value.is_named() || value.value()) {
+      merge(-1, value, "a scalar can stand only for an unknown rank");
     }
     return unknown_shape();
   }
 
   // The size that a scalar holds, or a new unknown.
   constexpr dim_handle dim_from_value(shape_handle scalar) {
-    const dim_handle size = scalar_value(scalar);
+    const dim_handle size = value_of(scalar);
     e_.require_size(e_.take(size));
     return size;
   }
 
   // The axis of `shape` that a scalar names, counted from the start; a new unknown if that cannot be told.
   constexpr dim_handle axis_from_value(shape_handle scalar, shape_handle shape) {
-    const std::optional<std::int64_t> axis = scalar_value(scalar).value();
+    const std::optional<std::int64_t> axis = value_of(scalar).value();
     if (!axis) return unknown_dim();
     if (const std::optional<int> index = axis_index(shape, *axis)) return make_dim(*index);
     return *axis < 0 ? unknown_dim() : make_dim(*axis);
@@ -127,6 +147,21 @@ class value_operations : public shape_operations {
     return pairwise(resource, *theirs, [this](shape_handle a, shape_handle b) { return relax(a, b); });
   }
 
+  // ---- Loops
+
+  // What holds for both, as for a variable of a loop. Gives `a` if nothing is lost. Neither learns from the other,
+  // so where they differ the result has a new unknown, or is no longer a constant.
+  constexpr shape_handle relax(shape_handle a, shape_handle b) {
+    shape_handle both = relax_axes(a, b);
+    if (!same_handle(both, a) && contents(a)) both = with_contents(both, *contents(a));
+    if (attachment_record attached = attachment(both);
+        attached.value_count >= 0 && !same_values(attached, attachment(b))) {
+      attached.value_count = -1;
+      both = attach(both, attached);
+    }
+    return relax_contents(both, b);
+  }
+
  private:
   static constexpr attachment_record nothing_attached{0, -1, 0, -1};
 
@@ -141,11 +176,18 @@ class value_operations : public shape_operations {
     return e_.shape(view);
   }
 
-  constexpr dim_handle scalar_value(shape_handle scalar) {
-    require_integer_element(scalar);
-    with_rank(scalar, 0);
-    const std::optional<dim_list> list = values(scalar);
-    return list && list->size() == 1 ? (*list)[0] : unknown_dim();
+  constexpr dim_handle value_or_unknown(shape_handle tensor, std::int64_t index) {
+    const attachment_record attached = attachment(tensor);
+    if (index < 0 || index >= attached.value_count) return unknown_dim();
+    return e_.dim(e_.axes[attached.first_value + static_cast<int>(index)]);
+  }
+
+  constexpr bool same_values(const attachment_record& a, const attachment_record& b) {
+    bool same = a.value_count == b.value_count;
+    for (int i = 0; same && i < a.value_count; ++i) {
+      same = e_.form_of(e_.root(e_.axes[a.first_value + i])) == e_.form_of(e_.root(e_.axes[b.first_value + i]));
+    }
+    return same;
   }
 };
 
