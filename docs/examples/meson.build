@@ -6,3 +6,8 @@ compiler_output = custom_target(
 )
 tour = executable('tour', 'tour.cpp', compiler_output, dependencies: conform_dep)
 test('tour', tour)
+
+doctest = dependency('doctest', required: false, include_type: 'system')
+if doctest.found()
+  test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: [conform_dep, doctest]))
+endif
