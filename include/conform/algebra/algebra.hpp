@@ -24,17 +24,13 @@ class algebra : public polynomials {
  public:
   using form_list = buffer<form, 8>;
 
+  // A model repeats its arithmetic layer after layer, so the last result for each left operand is kept.
   constexpr form apply(size_op op, form p, form q) {
-    switch (op) {
-      case size_op::add: return cancel(add(p, q));
-      case size_op::subtract: return cancel(subtract(p, q));
-      case size_op::multiply: return cancel(multiply(p, q));
-      case size_op::divide: return quotient(p, q);
-      case size_op::floor_divide: return floor(p, q);
-      case size_op::modulo: return cancel(subtract(p, multiply(q, floor(p, q))));
-      case size_op::min: return negate(max({negate(p), negate(q)}));
-      default: return max({p, q});
-    }
+    if (p >= recent_.size()) recent_.resize(p + 1, {op, no_form, no_form});
+    if (recent_[p].op == op && recent_[p].right == q) return recent_[p].result;
+    const form made = normalise(op, p, q);
+    recent_[p] = {op, q, made};
+    return made;
   }
 
   constexpr bool nonnegative(form p) { return bounds::nonnegative(*this, p); }
@@ -75,6 +71,25 @@ class algebra : public polynomials {
   }
 
  private:
+  struct computed {
+    size_op op;
+    form right;
+    form result;
+  };
+
+  constexpr form normalise(size_op op, form p, form q) {
+    switch (op) {
+      case size_op::add: return cancel(add(p, q));
+      case size_op::subtract: return cancel(subtract(p, q));
+      case size_op::multiply: return cancel(multiply(p, q));
+      case size_op::divide: return quotient(p, q);
+      case size_op::floor_divide: return floor(p, q);
+      case size_op::modulo: return cancel(subtract(p, multiply(q, floor(p, q))));
+      case size_op::min: return negate(max({negate(p), negate(q)}));
+      default: return max({p, q});
+    }
+  }
+
   constexpr form make_atom(form_kind kind, const form_list& children) {
     buffer<int64_t, 8> words;
     for (const form c : children) words.push_back(c);
@@ -306,6 +321,8 @@ class algebra : public polynomials {
     }
     return add(shift, multiply(factor, factor == number(1) ? of_atom(make_atom(form_kind::max, sorted)) : max(sorted)));
   }
+
+  buffer<computed, 64> recent_;
 };
 
 }  // namespace conform::detail

@@ -32,6 +32,26 @@ concept shape_rule = requires(const R& r) {
   { r.erased() } -> std::convertible_to<const detail::erased_rule&>;
 };
 
+// The inputs of a call: braces, or a contiguous range of handles. It refers to them, as std::span would.
+class input_list {
+ public:
+  constexpr input_list(std::initializer_list<shape_handle> shapes) : input_list(shapes.begin(), shapes.size()) {}
+  template <class Range>
+    requires requires(const Range& shapes) {
+      { shapes.data() } -> std::convertible_to<const shape_handle*>;
+    }
+  constexpr input_list(const Range& shapes) : input_list(shapes.data(), static_cast<std::size_t>(shapes.size())) {}
+
+  constexpr int size() const { return static_cast<int>(count_); }
+  constexpr const shape_handle& operator[](int i) const { return first_[i]; }
+
+ private:
+  constexpr input_list(const shape_handle* first, std::size_t count) : first_(first), count_(count) {}
+
+  const shape_handle* first_;
+  std::size_t count_;
+};
+
 struct named_size {
   text name;
   dim_handle size;
@@ -182,7 +202,7 @@ class context : public detail::value_operations {
   // Runs a rule as one node of a graph. On failure the context is as it was, and the diagnostic names the node.
   // A rule from a registry must outlive the context.
   template <shape_rule Rule>
-  constexpr result<shape_list> apply(const Rule& rule, const detail::buffer<shape_handle, 8>& inputs,
+  constexpr result<shape_list> apply(const Rule& rule, input_list inputs,
                                      std::string_view node = {}, const size_arguments& sizes = {}) {
     if (e_.failed) return status().error();
     shape_list outputs = call(rule, inputs, sizes, node);
@@ -192,16 +212,17 @@ class context : public detail::value_operations {
 
   // Runs a rule as a step of another. A failure is kept like any other, and the outputs are then unknown shapes.
   template <shape_rule Rule>
-  constexpr shape_list call(const Rule& rule, const detail::buffer<shape_handle, 8>& inputs,
+  constexpr shape_list call(const Rule& rule, input_list inputs,
                             const size_arguments& sizes = {}, std::string_view node = {}) {
     index_list indices;
-    for (const shape_handle shape : inputs) indices.push_back(e_.take_optional(shape));
+    int* const taken = indices.extend(inputs.size());
+    for (int i = 0; i < inputs.size(); ++i) taken[i] = e_.take_optional(inputs[i]);
     return invoke(rule.erased(), indices, sizes, node);
   }
 
  private:
   friend detail::access;
-  using index_list = detail::buffer<int, 16>;
+  using index_list = detail::buffer<int, 20>;
 
   struct call_state {
     index_list outputs;
@@ -259,7 +280,7 @@ class context : public detail::value_operations {
     for (int i = 0; i < inputs.size(); ++i) {
       if (inputs[i] < 0 && !s.input(i).optional)
         fail(error_kind::input_count, s.input_name(i), " is required but is absent");
-      detail::admit(e_, inputs[i], i);
+      if (inputs[i] >= 0 && e_.shapes[inputs[i]].unchecked) detail::admit(e_, inputs[i], i);
     }
   }
 
@@ -284,11 +305,18 @@ class context : public detail::value_operations {
     call_->match = &match;
     match.match_inputs();
     const int fixed = s.output_count - (s.variadic_outputs() ? 1 : 0);
-    for (int i = 0; i < fixed && !e_.failed; ++i) call_->outputs.push_back(match.declared_output(i, has_function));
+    const detail::parameter* const declared = s.parameters + s.input_count;
+    int* const outputs = call_->outputs.extend(e_.failed ? 0 : fixed);
+    for (int i = 0; i < fixed && !e_.failed; ++i) outputs[i] = match.declared_output(declared[i], outputs, has_function);
     if (!e_.failed) function();
     if (!has_function && s.variadic_outputs()) set_unknown_outputs();
-    for (int i = 0; i < call_->outputs.size() && !e_.failed; ++i)
-      finish_output(i, has_function, match.element_of(s.output(i)));
+    const bool typed = match.has_elements();
+    for (int i = 0; i < call_->outputs.size() && !e_.failed; ++i) {
+      const detail::parameter& p = declared[i < fixed ? i : fixed];
+      if (call_->outputs[i] < 0 || typed || p.pattern.element != element_type::unspecified) {
+        finish_output(i, has_function, match.element_of(p));
+      }
+    }
     call_->match = nullptr;
   }
 
@@ -355,7 +383,7 @@ namespace detail {
 struct access {
   static constexpr engine& engine_of(context& c) { return c.e_; }
 
-  static constexpr shape_list invoke(context& c, const erased_rule& rule, const buffer<int, 16>& inputs,
+  static constexpr shape_list invoke(context& c, const erased_rule& rule, const buffer<int, 20>& inputs,
                                      const size_arguments& sizes = {}) {
     return c.invoke(rule, inputs, sizes, {});
   }

@@ -14,7 +14,7 @@ class matcher {
         e_(e),
         signature_(signature),
         variables_(signature.variable_count, {-1, -1}),
-        packs_(signature.pack_count, {}),
+        packs_(signature.pack_count, {0, 0, -1}),
         elements_(signature.element_count, {}) {}
 
   constexpr void match_inputs() {
@@ -25,32 +25,38 @@ class matcher {
       }
     }
     buffer<int> unranked;
-    for (int i = 0; i < e_.frames[e_.frame].input_count && !e_.failed; ++i) {
-      if (!match_input(i, false)) unranked.push_back(i);
+    const int first = e_.frames[e_.frame].first_input;
+    for (int i = 0, count = e_.frames[e_.frame].input_count; i < count && !e_.failed; ++i) {
+      if (!match_input(i, e_.axes[first + i], false)) unranked.push_back(i);
     }
-    for (const int i : unranked) match_input(i, true);
+    for (const int i : unranked) match_input(i, e_.axes[first + i], true);
     match_waiting();
   }
 
-  // The shape that output `i` is declared to have, or -1 if it is left to the rule's function.
-  constexpr int declared_output(int i, bool has_function) {
-    const parameter& p = signature_.output(i);
+  // The shape that an output is declared to have, or -1 if it is left to the rule's function.
+  // `earlier` holds those before it.
+  constexpr int declared_output(const parameter& p, const int* earlier, bool has_function) {
     if (!p.has_pattern || (has_function && p.pattern.kind == shape_syntax::unranked)) return -1;
-    const shape_handle pack = p.pack >= 0 ? packs_[p.pack] : shape_handle();
-    if (p.pattern.kind == shape_syntax::unranked || (p.pack >= 0 && (!pack || !pack.rank()))) {
-      return e_.unknown_shape(-1, element_of(p));
-    }
-    dim_list dims;
+    if (p.same_as >= 0) return e_.add_shape(e_.shapes[earlier[p.same_as]].first, p.pattern.count, element_of(p));
+    const int spread = p.pack < 0 ? 0 : packs_[p.pack].count;
+    if (p.pattern.kind == shape_syntax::unranked || spread < 0) return e_.unknown_shape(-1, element_of(p));
+    if (p.pattern.count + spread > limits::rank) return e_.take(c_.unknown_shape(p.pattern.count + spread));
+    const int first = e_.axes.size();
     for (int axis = 0; axis <= p.pattern.count; ++axis) {
-      if (axis == p.pattern.pack_at) dims.append(pack.dims());
-      if (axis < p.pattern.count) dims.push_back(e_.dim(evaluate(signature_.sizes[p.pattern.first + axis])));
+      for (int i = 0; axis == p.pattern.pack_at && i < spread; ++i) e_.axes.push_back(pack_axis(packs_[p.pack], i).dim);
+      if (axis == p.pattern.count) break;
+      const operand size = evaluate(signature_.sizes[p.pattern.first + axis]);
+      e_.require_size(size);
+      e_.axes.push_back(size.dim);
     }
-    return e_.take(c_.make_shape(dims, element_of(p)));
+    return e_.add_shape(first, p.pattern.count + spread, element_of(p));
   }
 
   constexpr element_type element_of(const parameter& p) const {
     return p.element_variable >= 0 ? elements_[p.element_variable].element() : p.pattern.element;
   }
+
+  constexpr bool has_elements() const { return has_elements_; }
 
   constexpr operand variable(int i) {
     if (variables_[i].dim < 0) bind(i, {e_.unknown(), -1});
@@ -63,30 +69,40 @@ class matcher {
     operand actual;
   };
 
+  // A run of an input's axes.
+  struct pack {
+    int first;  // in the table of axes
+    int place;
+    int count;  // -1 until it is bound
+  };
+
+  constexpr operand pack_axis(const pack& run, int i) const { return {e_.axes[run.first + i], run.place + i}; }
+
   // False if it is better tried again once the other inputs have told the length of its `...`.
-  constexpr bool match_input(int i, bool last_try) {
+  constexpr bool match_input(int i, int shape, bool last_try) {
     const parameter& p = signature_.input(i);
-    if (!p.has_pattern || e_.input(e_.frame, i) < 0) return true;
-    shape_handle shape = e_.shape(e_.input(e_.frame, i), i);
-    if (shape.element() != element_type::unspecified) match_element(p, shape);
+    if (!p.has_pattern || shape < 0) return true;
+    if (e_.shapes[shape].element != element_type::unspecified) match_element(p, e_.shape(shape, i));
     if (p.pattern.kind == shape_syntax::unranked) return true;
 
     const int fixed = p.pattern.count;
-    const shape_handle pack = p.pack >= 0 ? packs_[p.pack] : shape_handle();
-    if (p.pattern.pack_at < 0 || pack) {
-      shape = c_.with_rank(shape, fixed + (pack ? pack.rank().value_or(0) : 0));
-    } else {
-      shape = c_.with_rank_at_least(shape, fixed);
-      if (!shape.rank()) return last_try;
+    const int pack_at = p.pattern.pack_at;
+    const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(pack_at >= 0);
+    const shape_record* record = &e_.shapes[shape];
+    if (wanted >= 0 ? record->rank != fixed + wanted : record->rank < fixed) {
+      const shape_handle given = e_.shape(shape, i);
+      const shape_handle ranked = wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
+      if (e_.failed || !ranked.rank()) return e_.failed || last_try;
+      record = &e_.shapes[e_.structure(e_.take(ranked))];
     }
-    if (e_.failed) return true;
-    const int record = e_.structure(e_.take(shape));
-    const int first = e_.shapes[record].first;
-    const int spread = e_.shapes[record].rank - fixed;
-    for (int axis = 0; axis <= fixed; ++axis) {
-      if (axis == p.pattern.pack_at && p.pack >= 0) match_pack(p.pack, shape, axis, spread);
-      const int at = axis + (p.pattern.pack_at >= 0 && axis >= p.pattern.pack_at ? spread : 0);
-      if (axis < fixed) match_axis(p.pattern.first + axis, {e_.axes[first + at], i * limits::rank + at});
+    pack rest{record->first, i * limits::rank, record->rank - fixed};
+    for (int axis = 0; axis <= fixed; ++axis, ++rest.first, ++rest.place) {
+      if (axis == pack_at) {
+        if (p.pack >= 0) match_pack(packs_[p.pack], rest);
+        rest.first += rest.count;
+        rest.place += rest.count;
+      }
+      if (axis < fixed) match_axis(p.pattern.first + axis, {e_.axes[rest.first], rest.place});
     }
     return true;
   }
@@ -97,26 +113,29 @@ class matcher {
     if (p.element_variable < 0) return;
     shape_handle& first = elements_[p.element_variable];
     if (!first) first = shape;
+    has_elements_ = true;
     c_.common_element({first, shape});
   }
 
-  constexpr void match_pack(int pack, shape_handle shape, int start, int count) {
-    if (!packs_[pack]) {
-      packs_[pack] = c_.subshape(shape, start, start + count);
+  constexpr void match_pack(pack& bound, const pack& actual) {
+    if (bound.count < 0) {
+      bound = actual;
       return;
     }
-    for (int i = 0; i < count; ++i) c_.merge(packs_[pack][i], shape[start + i]);
+    for (int i = 0; i < actual.count; ++i) e_.require(relation::equal, pack_axis(actual, i), pack_axis(bound, i));
   }
 
   constexpr void match_axis(int index, operand actual) {
+    const int v = signature_.sizes[index].variable;
+    if (v < 0) return match_expression(index, actual);
+    const operand bound = variables_[v];
+    return bound.dim < 0 ? bind(v, actual) : e_.require(relation::equal, actual, bound);
+  }
+
+  constexpr void match_expression(int index, operand actual) {
     const size_syntax& size = signature_.sizes[index];
-    const size_token& token = signature_.tokens[size.first];
     if (size.pinned >= 0) e_.require(relation::equal, actual, {e_.constant(size.pinned), -1});
-    if (size.end - size.first == 1 && token.kind != token_kind::number) {
-      if (token.kind == token_kind::unknown) return;
-      const int v = static_cast<int>(token.value);
-      return variables_[v].dim < 0 ? bind(v, actual) : e_.require(relation::equal, actual, variables_[v]);
-    }
+    if (size.end - size.first == 1 && signature_.tokens[size.first].kind == token_kind::unknown) return;
     if (count_unbound(size) > 0) {
       waiting_.push_back({index, actual});
     } else {
@@ -157,6 +176,7 @@ class matcher {
   }
 
   constexpr operand evaluate(const size_syntax& size) {
+    if (size.variable >= 0) return variable(size.variable);
     const auto leaf = [this](const size_token& token) {
       if (token.kind == token_kind::name) return variable(static_cast<int>(token.value));
       return operand{token.kind == token_kind::number ? e_.constant(token.value) : e_.unknown(), -1};
@@ -169,9 +189,10 @@ class matcher {
   engine& e_;
   const signature_view& signature_;
   buffer<operand, 8> variables_;
-  buffer<shape_handle, 2> packs_;
+  buffer<pack, 2> packs_;
   buffer<shape_handle, 2> elements_;  // the first input that gave each
   buffer<waiting_axis, 4> waiting_;
+  bool has_elements_ = false;
 };
 
 }  // namespace conform::detail

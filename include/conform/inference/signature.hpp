@@ -17,6 +17,7 @@ struct parameter {
   int pack = -1;              // the variable that its `...` stands for
   int element_variable = -1;  // the variable that its element type stands for
   bool wants_integer = false;
+  int same_as = -1;  // for an output: an earlier one that has the same sizes
 };
 
 // A parsed signature. The tables belong to a constant or to a `signature_parser`.
@@ -164,12 +165,29 @@ class signature_parser {
     return found >= 0 ? found : known.push_back(name);
   }
 
+  constexpr bool has_same_variables(const shape_syntax& a, const shape_syntax& b) const {
+    if (a.kind != shape_syntax::ranked || b.kind != a.kind || a.count != b.count || a.pack_at >= 0 || b.pack_at >= 0) return false;
+    for (int i = 0; i < a.count; ++i) {
+      const int variable = shapes.sizes[a.first + i].variable;
+      if (variable < 0 || variable != shapes.sizes[b.first + i].variable) return false;
+    }
+    return true;
+  }
+
   // A bare `...` is one variable if an output uses it. Otherwise each stands for axes of its own.
   constexpr void number_variables() {
     for (size_token& token : shapes.tokens) {
       if (token.kind != token_kind::name) continue;
       token.value = index_of(shapes.name_of(token), variables);
       if (token.value == most_parameters) return in.exceed("a signature", most_parameters, "variables");
+    }
+    for (size_syntax& size : shapes.sizes) {
+      const size_token& token = shapes.tokens[size.first];
+      const bool bare = size.end - size.first == 1 && token.kind == token_kind::name && size.pinned < 0;
+      if (bare) size.variable = static_cast<int>(token.value);
+    }
+    for (int i = view_.input_count + 1; i < parameters.size(); ++i) {
+      if (has_same_variables(parameters[i - 1].pattern, parameters[i].pattern)) parameters[i].same_as = i - 1 - view_.input_count;
     }
     bool shared = false;
     for (int i = view_.input_count; i < parameters.size(); ++i) {

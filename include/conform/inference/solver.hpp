@@ -35,7 +35,6 @@ class solver : public store {
                          int related = -1) {
     if (failed || holds_at_once(kind, subject.dim, other.dim)) return;
     submit({kind, subject, other, reason, related, frame, version, new_conditions, true});
-    if (!waking_ && !woken_.empty()) judge_woken();
   }
 
   constexpr void require_size(operand size) {
@@ -44,6 +43,19 @@ class solver : public store {
   }
 
   constexpr int operate(size_op op, operand a, operand b) {
+    // The common case, kept short: two numbers that have a result.
+    const dim_record& x = dims[a.dim];
+    const dim_record& y = dims[b.dim];
+    int64_t value = 0;
+    if (x.expression != known || y.expression != known || !compute(op, x.value, y.value, value)) {
+      return operate_on_forms(op, a, b);
+    }
+    const int dim = add_dim(source::operation, known, value, a.dim, b.dim);
+    dims[dim].op = op;
+    return dim;
+  }
+
+  [[gnu::noinline]] constexpr int operate_on_forms(size_op op, operand a, operand b) {
     if (is_division(op)) {
       if (const int divisor = root(b.dim); !is_known(divisor) || dims[divisor].value < 1) {
         require(relation::at_least, b, {constant(1), -1}, "it is a divisor");
@@ -94,10 +106,12 @@ class solver : public store {
 
   // The common case, kept short: two numbers without names, for which it is true.
   constexpr bool holds_at_once(relation kind, int subject, int other) {
-    const int x = find(subject);
-    const int y = find(other);
-    const dim_record& a = dims[x];
-    const dim_record& b = dims[y];
+    const dim_record* const all = dims.begin();
+    const int x = all[subject].parent == subject ? subject : find(subject);
+    const int y = all[other].parent == other ? other : find(other);
+    const dim_record& a = all[x];
+    const dim_record& b = all[y];
+    if (a.expression > known && a.expression == b.expression) return kind == relation::equal || kind == relation::stretches;
     if (a.expression != known || b.expression != known || a.label != b.label) return false;
     if (kind != relation::equal && kind != relation::stretches) {
       return kind <= relation::divisible && holds(kind, a.value, b.value);
@@ -109,8 +123,12 @@ class solver : public store {
 
   [[gnu::noinline]] constexpr void submit(condition c) {
     const ruling r = judge(c, -1);
-    if (r == ruling::proved || r == ruling::refuted) return;
-    c.open = r == ruling::open;
+    if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);
+    if (!waking_ && !woken_.empty()) judge_woken();
+  }
+
+  constexpr void record(condition c, bool open) {
+    c.open = open;
     const int index = conditions.push_back(c);
     if (c.open) watch(index);
     if (c.open && c.kind == relation::pinned) {

@@ -21,8 +21,9 @@ class table : public buffer<Record, Inline> {
   };
 
   constexpr Record& edit(int i) {
-    if (i < guarded_) edits_.push_back({i, (*this)[i]});
-    return (*this)[i];
+    Record& record = (*this)[i];
+    if (i < guarded_) *edits_.extend(1) = {i, record};
+    return record;
   }
 
   constexpr mark begin_changes() {
@@ -74,8 +75,9 @@ class store {
   // ---- Dimensions
 
   constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1) {
-    return dims.push_back(
-        {value, expression, no_form, dims.size(), version, -1, -1, expression, a, b, from, {}, value < 0});
+    const int dim = dims.size();
+    *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, {}, value < 0};
+    return dim;
   }
   constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }
   constexpr int unknown() { return add_dim(frame < 0 ? source::given : source::variable, unbound); }
@@ -88,16 +90,19 @@ class store {
     return dim;
   }
 
-  constexpr int named(std::string_view name, source from = source::symbolic) {
+  constexpr int named(std::string_view name) {
     const form atom = pool.name_atom(name);
-    const form f = pool.of_atom(atom);
-    const int link = pool[atom].link;
-    if (link < 0 || link >= dims.size() || dims[link].from != source::name || dims[link].made != f) {
-      pool.set_link(atom, add_dim(source::name, unbound));
-      dims.back().made = f;
+    int link = pool[atom].link;
+    // An undo may have dropped the name's record.
+    if (link < 0 || link >= dims.size() || dims[link].from != source::name || pool.sole_atom(dims[link].made) != atom) {
+      link = add_dim(source::name, unbound);
+      pool.set_link(atom, link);
+      dims[link].made = pool.of_atom(atom);
     }
-    const int dim = add_form(from, f);
+    const form f = dims[link].made;
+    const int dim = add_dim(source::symbolic, f);
     dims[dim].label = f;
+    dims[dim].version = -1;
     return dim;
   }
 
@@ -115,8 +120,9 @@ class store {
 
   // The record that holds what is known about `dim`, up to date.
   constexpr int root(int dim) {
-    const int top = find(dim);
-    if (dims[top].expression > known && dims[top].version != version) refresh(top);
+    const dim_record* const all = dims.begin();
+    const int top = all[dim].parent == dim ? dim : find(dim);
+    if (all[top].expression > known && all[top].version != version) refresh(top);
     return top;
   }
 
@@ -163,7 +169,8 @@ class store {
   }
 
   // The record that holds the rank and axes of `shape`.
-  constexpr int structure(int shape) {
+  constexpr int structure(int shape) { return shapes[shape].link == shape ? shape : linked_structure(shape); }
+  constexpr int linked_structure(int shape) {
     int top = shape;
     while (shapes[top].link != top) top = shapes[top].link;
     while (shape != top && shapes[shape].link != top) shape = std::exchange(shapes.edit(shape).link, top);
@@ -263,7 +270,7 @@ class store {
   constexpr bool is_stale(int top) const { return dims[top].expression > known && dims[top].version != version; }
 
   // Bindings can form chains as long as the graph, so this keeps its own stack.
-  constexpr void refresh(int top) {
+  [[gnu::noinline]] constexpr void refresh(int top) {
     if (!names_pinned && !pool[dims[top].expression].has_unknown) return;
     buffer<int, 8> pending{top};
     while (!pending.empty()) {

@@ -24,6 +24,7 @@ struct size_syntax {
   int first;  // its tokens are [first, end)
   int end;
   int64_t pinned;  // the 32 of `B=32`, or -1
+  int variable;    // in a signature: the variable that it is and no more, or -1
 };
 
 struct shape_syntax {
@@ -53,13 +54,13 @@ class shape_parser {
   constexpr int size() {
     first_ = tokens.size();
     sum(0);
-    return sizes.push_back({first_, tokens.size(), in_.accept('=') ? in_.number() : -1});
+    return sizes.push_back({first_, tokens.size(), in_.accept('=') ? in_.number() : -1, -1});
   }
 
   // `-`, `?`, `f32[B,3]`, or a shape as Python prints it: `(2, None)`, `torch.Size([2, 3])`.
   constexpr shape_syntax shape() {
     if (in_.accept('-')) return {.kind = shape_syntax::absent, .element_word = {}, .pack_name = {}};
-    const bool wrapped = in_.accept("torch.Size") || in_.accept("TensorShape");
+    const bool wrapped = in_.peek() != '[' && (in_.accept("torch.Size") || in_.accept("TensorShape"));
     if (wrapped) in_.expect('(', "(");
     const shape_syntax out = body(false);
     if (wrapped) in_.expect(')', ")");
@@ -73,9 +74,11 @@ class shape_parser {
   constexpr shape_syntax body(bool is_pattern) {
     shape_syntax out;
     out.first = sizes.size();
-    if (in_.accept("None")) return out;
-    element(out, is_pattern);
-    if (in_.accept('?')) return out;
+    if (in_.peek() != '[') {
+      if (in_.accept("None")) return out;
+      element(out, is_pattern);
+      if (in_.accept('?')) return out;
+    }
     const char closer = !is_pattern && in_.accept('(') ? ')' : ']';
     if (closer == ']') in_.expect('[', "a shape such as [2,?,B]");
     out.kind = shape_syntax::ranked;
@@ -188,6 +191,10 @@ class shape_parser {
 template <class Leaf, class Combine>
 constexpr auto fold_size(const size_token* tokens, const size_syntax& size, Leaf leaf, Combine combine) {
   if (size.end - size.first == 1) return leaf(tokens[size.first]);
+  if (size.end - size.first == 3) {
+    const auto left = leaf(tokens[size.first]);
+    return combine(tokens[size.first + 2].op, left, leaf(tokens[size.first + 1]));
+  }
   buffer<decltype(leaf(*tokens)), 8> stack;
   for (int i = size.first; i < size.end; ++i) {
     if (tokens[i].kind == token_kind::operation) {

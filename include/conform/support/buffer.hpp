@@ -53,6 +53,7 @@ class buffer {
   constexpr const T& operator[](int i) const { return data_[i]; }
   constexpr T& back() { return data_[size_ - 1]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
+  constexpr const T* data() const { return data_; }
   constexpr T* begin() { return data_; }
   constexpr T* end() { return size_ == 0 ? data_ : data_ + size_; }
   constexpr const T* begin() const { return data_; }
@@ -63,6 +64,12 @@ class buffer {
     if (size_ == capacity_) grow(size_ + 1);
     data_[size_] = static_cast<T&&>(item);
     return size_++;
+  }
+  // Makes room for `count` more items, which the caller then writes.
+  constexpr T* extend(int count) {
+    if (size_ + count > capacity_) grow(size_ + count);
+    size_ += count;
+    return count == 0 ? data_ : data_ + (size_ - count);
   }
   constexpr T pop_back() { return static_cast<T&&>(data_[--size_]); }
 

@@ -78,7 +78,6 @@ class lowered_call {
 
   constexpr int lower(const dim_descriptor& dim) {
     const bool held = dim.size < 0;
-    if (!held && dim.symbol.empty()) return e.constant(dim.size);
     const int64_t size = held && values_ != nullptr ? values_->sizes[slots.size()] : dim.size;
     const bool has_size = !held || values_ != nullptr;
     int lowered = 0;
@@ -107,9 +106,18 @@ class lowered_call {
       if (argument.element != element_type::unspecified) e.shapes[shape].element = argument.element;
       return shape;
     }
-    buffer<int, 8> dims;
-    for (int i = 0; i < argument.count; ++i) dims.push_back(lower(argument.dims[i]));
-    return add_unchecked_shape(e, dims, argument.element);
+    if (argument.count > limits::rank) return add_unchecked_shape(e, buffer<int, 8>(argument.count, 0), {});
+    const int shape = e.add_shape(e.axes.size(), argument.count, argument.element);
+    int* const axes = e.axes.extend(argument.count);
+    bool plain = true;
+    for (int i = 0; i < argument.count; ++i) {
+      const dim_descriptor& dim = argument.dims[i];
+      const bool is_number = dim.size >= 0 && dim.symbol.empty();
+      axes[i] = is_number ? e.add_dim(source::constant, known, dim.size) : lower(dim);
+      plain = plain && is_number;
+    }
+    if (!plain) e.shapes[shape].unchecked = true;
+    return shape;
   }
 
   constexpr dim_handle lower_size_argument(const argument_descriptor& argument) {

@@ -84,6 +84,7 @@ struct parsed {
   }
 
   static constexpr plan lifted = [] {
+    if (plan simple; !IsDim && planner::of_simple_shape({Text.view(), {}}, simple)) return simple;
     engine e;
     const int shape = read(e);
     return planner::of_shape(e, shape);
