@@ -202,8 +202,8 @@ class context : public detail::value_operations {
   // Runs a rule as one node of a graph. On failure the context is as it was, and the diagnostic names the node.
   // A rule from a registry must outlive the context.
   template <shape_rule Rule>
-  constexpr result<shape_list> apply(const Rule& rule, input_list inputs,
-                                     std::string_view node = {}, const size_arguments& sizes = {}) {
+  constexpr result<shape_list> apply(const Rule& rule, input_list inputs, std::string_view node = {},
+                                     const size_arguments& sizes = {}) {
     if (e_.failed) return status().error();
     shape_list outputs = call(rule, inputs, sizes, node);
     if (e_.failed) return take_status().error();
@@ -212,8 +212,8 @@ class context : public detail::value_operations {
 
   // Runs a rule as a step of another. A failure is kept like any other, and the outputs are then unknown shapes.
   template <shape_rule Rule>
-  constexpr shape_list call(const Rule& rule, input_list inputs,
-                            const size_arguments& sizes = {}, std::string_view node = {}) {
+  constexpr shape_list call(const Rule& rule, input_list inputs, const size_arguments& sizes = {},
+                            std::string_view node = {}) {
     index_list indices;
     int* const taken = indices.extend(inputs.size());
     for (int i = 0; i < inputs.size(); ++i) taken[i] = e_.take_optional(inputs[i]);
@@ -222,7 +222,7 @@ class context : public detail::value_operations {
 
  private:
   friend detail::access;
-  using index_list = detail::buffer<int, 20>;
+  using index_list = detail::index_list;
 
   struct call_state {
     index_list outputs;
@@ -307,7 +307,8 @@ class context : public detail::value_operations {
     const int fixed = s.output_count - (s.variadic_outputs() ? 1 : 0);
     const detail::parameter* const declared = s.parameters + s.input_count;
     int* const outputs = call_->outputs.extend(e_.failed ? 0 : fixed);
-    for (int i = 0; i < fixed && !e_.failed; ++i) outputs[i] = match.declared_output(declared[i], outputs, has_function);
+    for (int i = 0; i < fixed && !e_.failed; ++i)
+      outputs[i] = match.declared_output(declared[i], outputs, has_function);
     if (!e_.failed) function();
     if (!has_function && s.variadic_outputs()) set_unknown_outputs();
     const bool typed = match.has_elements();
@@ -383,7 +384,7 @@ namespace detail {
 struct access {
   static constexpr engine& engine_of(context& c) { return c.e_; }
 
-  static constexpr shape_list invoke(context& c, const erased_rule& rule, const buffer<int, 20>& inputs,
+  static constexpr shape_list invoke(context& c, const erased_rule& rule, const index_list& inputs,
                                      const size_arguments& sizes = {}) {
     return c.invoke(rule, inputs, sizes, {});
   }

@@ -75,9 +75,9 @@ constexpr int read_shape(engine& e, scanner& in) {
 }
 
 // Shapes with `;` between them.
-constexpr buffer<int, 16> lower_shapes(engine& e, std::string_view source) {
+constexpr index_list lower_shapes(engine& e, std::string_view source) {
   scanner in(source, "the inputs");
-  buffer<int, 16> shapes;
+  index_list shapes;
   do {
     shapes.push_back(read_shape(e, in));
   } while (!e.failed && in.accept(';'));

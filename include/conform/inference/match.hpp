@@ -91,7 +91,8 @@ class matcher {
     const shape_record* record = &e_.shapes[shape];
     if (wanted >= 0 ? record->rank != fixed + wanted : record->rank < fixed) {
       const shape_handle given = e_.shape(shape, i);
-      const shape_handle ranked = wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
+      const shape_handle ranked =
+          wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
       if (e_.failed || !ranked.rank()) return e_.failed || last_try;
       record = &e_.shapes[e_.structure(e_.take(ranked))];
     }

@@ -11,6 +11,8 @@
 // They have no default values, so that a fresh context touches none of its inline storage.
 namespace conform::detail {
 
+using index_list = buffer<int, 20>;
+
 // How a dimension came to be. This is its recipe: diagnostics quote it and plans compute by it.
 enum class source : unsigned char {
   constant,   // if labelled, `a` is the dimension that holds the label's expression

@@ -84,7 +84,7 @@ template <shape_rule Rule>
 constexpr result<any_shapes> infer(const Rule& rule, std::string_view inputs) {
   context c;
   const auto erased = rule.erased();
-  const detail::buffer<int, 16> shapes = detail::lower_shapes(detail::access::engine_of(c), inputs);
+  const detail::index_list shapes = detail::lower_shapes(detail::access::engine_of(c), inputs);
   if (!c.failed()) return detail::snapshot(c, detail::access::invoke(c, erased, shapes));
   diagnostic error = c.status().error();
   error.rule = erased.signature->name;

@@ -166,7 +166,8 @@ class signature_parser {
   }
 
   constexpr bool has_same_variables(const shape_syntax& a, const shape_syntax& b) const {
-    if (a.kind != shape_syntax::ranked || b.kind != a.kind || a.count != b.count || a.pack_at >= 0 || b.pack_at >= 0) return false;
+    if (a.kind != shape_syntax::ranked || b.kind != a.kind || a.count != b.count || a.pack_at >= 0 || b.pack_at >= 0)
+      return false;
     for (int i = 0; i < a.count; ++i) {
       const int variable = shapes.sizes[a.first + i].variable;
       if (variable < 0 || variable != shapes.sizes[b.first + i].variable) return false;
@@ -187,7 +188,8 @@ class signature_parser {
       if (bare) size.variable = static_cast<int>(token.value);
     }
     for (int i = view_.input_count + 1; i < parameters.size(); ++i) {
-      if (has_same_variables(parameters[i - 1].pattern, parameters[i].pattern)) parameters[i].same_as = i - 1 - view_.input_count;
+      if (has_same_variables(parameters[i - 1].pattern, parameters[i].pattern))
+        parameters[i].same_as = i - 1 - view_.input_count;
     }
     bool shared = false;
     for (int i = view_.input_count; i < parameters.size(); ++i) {

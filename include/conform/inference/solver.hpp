@@ -111,7 +111,8 @@ class solver : public store {
     const int y = all[other].parent == other ? other : find(other);
     const dim_record& a = all[x];
     const dim_record& b = all[y];
-    if (a.expression > known && a.expression == b.expression) return kind == relation::equal || kind == relation::stretches;
+    if (a.expression > known && a.expression == b.expression)
+      return kind == relation::equal || kind == relation::stretches;
     if (a.expression != known || b.expression != known || a.label != b.label) return false;
     if (kind != relation::equal && kind != relation::stretches) {
       return kind <= relation::divisible && holds(kind, a.value, b.value);

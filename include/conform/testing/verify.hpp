@@ -128,7 +128,7 @@ constexpr result<void> run_test(const erased_rule& rule, const test_setup& setup
   const result<expectation> wanted = parser.parse(may_give_none);
   if (!wanted) return wanted.error();
 
-  buffer<int, 16> indices;
+  index_list indices;
   for (const shape_handle shape : inputs) indices.push_back(access::engine_of(c).take_optional(shape));
   const shape_list outputs = access::invoke(c, rule, indices);
   if (!c.failed()) return check_outputs(*wanted, outputs, given);

@@ -42,7 +42,7 @@ class lowered_call {
  public:
   context c;
   engine& e = access::engine_of(c);
-  buffer<int, 16> slots;  // the dimensions that are held at run time
+  index_list slots;  // the dimensions that are held at run time
   buffer<int, 4> integer_slots;
   shape_list outputs;
   bool has_any_shape = false;
@@ -50,7 +50,7 @@ class lowered_call {
   constexpr lowered_call(const call_site& site, const call_values* values, bool quiet) : values_(values) {
     e.quiet = quiet;
     e.new_conditions = role::implied;
-    buffer<int, 16> inputs;
+    index_list inputs;
     size_arguments sizes;
     for (int i = 0; i < site.count; ++i) {
       const argument_descriptor& argument = site.arguments[i];

@@ -66,7 +66,8 @@ class planner {
   static constexpr bool of_simple_shape(scanner in, plan& out) {
     shape_parser parser(in);
     const shape_syntax shape = parser.shape();
-    if (in.failed() || !in.done() || shape.kind != shape_syntax::ranked || parser.tokens.size() != shape.count) return false;
+    if (in.failed() || !in.done() || shape.kind != shape_syntax::ranked || parser.tokens.size() != shape.count)
+      return false;
     for (int i = 0, used = 0; i < shape.count; ++i) {
       const size_token& token = parser.tokens[i];
       if (parser.sizes[i].pinned >= 0 || used + token.length > plan::most_chars) return false;
