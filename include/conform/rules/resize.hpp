@@ -176,11 +176,12 @@ struct repeat_interleave {
 
 struct broadcast_to {
   static constexpr std::string_view signature = "broadcast_to(x: E?) -> y: E?";
+  static constexpr const char* reason = "only a plain 1 stretches, so use repeat_interleave or tile to repeat an axis";
+
   static constexpr void infer(context& c, const broadcast_to_options& o) {
     const dim_list sizes = checked_sizes(c, "shape", o.shape);
     const shape_handle y = c.make_shape(sizes);
     c.with_rank_between(c.input(0), 0, sizes.size(), "broadcasting never drops an axis");
-    constexpr const char* reason = "only a plain 1 stretches, so use repeat_interleave or tile to repeat an axis";
     explained(c, [&] { c.broadcast_to(c.input(0), y, reason); }, without_formula);
     c.set_output(0, y);
   }
