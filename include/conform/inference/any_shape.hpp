@@ -30,10 +30,9 @@ constexpr text shape_text(element_type element, int rank, auto size_at) {
 }
 
 constexpr diagnostic axis_error(std::string_view subject, int64_t axis, int rank) {
-  return {.kind = error_kind::axis,
-          .note = rank == 0
-                      ? text::of("axis ", axis, " is out of range: ", subject, " has no axes")
-                      : text::of("axis ", axis, " is out of range: ", subject, " has axes ", -rank, " to ", rank - 1)};
+  text note = text::of("axis ", axis, " is out of range: ", subject, " has ");
+  note.append(either(rank == 0, text("no axes"), text::of("axes ", -rank, " to ", rank - 1)));
+  return {.kind = error_kind::axis, .note = note};
 }
 
 // Stands for an unsigned size of 2^63 or more. Like any negative size it fails the first check that sees it.
