@@ -132,7 +132,7 @@ constexpr result<void> run_test(const erased_rule& rule, const test_setup& setup
   for (const shape_handle shape : inputs) indices.push_back(access::engine_of(c).take_optional(shape));
   const shape_list outputs = access::invoke(c, rule, indices);
   if (!c.failed()) return check_outputs(*wanted, outputs, given);
-  const result<void> status = c.status();
+  result<void> status = c.status();
   if (!wanted->error || status.error().kind == error_kind::syntax) return status;
   const text message = status.error().message();
   if (message.contains(test.phrase)) return {};
