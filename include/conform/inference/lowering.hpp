@@ -102,7 +102,7 @@ constexpr int lower_shape(engine& e, const any_shape& shape) {
 }
 
 constexpr void check_label(engine& e, operand size) {
-  if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0) {
+  if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0 && e.dims[d.a].made != unbound) {
     e.require(relation::pinned, size, {d.a, -1});
   }
 }
