@@ -34,6 +34,11 @@ constexpr auto shape_of(const T& t) {
 
 namespace detail {
 
+// Described first, since Clang asks whether it is `shape_like` while defining it, and keeps the answer.
+struct refuted_shape;
+template <>
+struct describe<refuted_shape> : describe<any_shape> {};
+
 // What a refuted call returns. It converts to anything and passes through rules, so one mistake is one error.
 struct refuted_shape : any_shape {
   template <class T>
@@ -48,9 +53,6 @@ struct refuted_shape : any_shape {
   static constexpr std::int64_t value() { return 0; }
   constexpr std::int64_t operator[](int) const { return 0; }
 };
-
-template <>
-struct describe<refuted_shape> : describe<any_shape> {};
 
 // A dimension or an integer, passed after a rule's inputs.
 template <class Dim, argument_kind Kind>

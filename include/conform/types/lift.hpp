@@ -135,18 +135,25 @@ constexpr dynamic_dim dim(I size) {
   return dynamic_dim(size);
 }
 
+namespace detail {
+
+// Not a lambda, in which Clang 19 checks a nested requirement too early.
+template <size_value Size>
+constexpr auto held_part([[maybe_unused]] const Size& size) {
+  if constexpr (requires { requires Size::is_static; }) {
+    return std::tuple<>();
+  } else {
+    return std::tuple(size_of(size));
+  }
+}
+
+}  // namespace detail
+
 // The shape with these dimensions. An integer gives a `dynamic_dim`.
 template <detail::size_value... Sizes>
 constexpr auto shape_from(const Sizes&... sizes) {
   using made = shape<std::conditional_t<detail::integer<Sizes>, dynamic_dim, Sizes>...>;
-  const auto held = []<class Size>(const Size& size) {
-    if constexpr (requires { requires Size::is_static; }) {
-      return std::tuple<>();
-    } else {
-      return std::tuple(detail::size_of(size));
-    }
-  };
-  return std::make_from_tuple<made>(std::tuple_cat(held(sizes)...));
+  return std::make_from_tuple<made>(std::tuple_cat(detail::held_part(sizes)...));
 }
 
 }  // namespace conform
