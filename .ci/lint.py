@@ -32,6 +32,8 @@ def passes(file):
 
 # clang-tidy sees headers through the sources that include them.
 wanted = [file for file in files if file.startswith("include/") or file.endswith(".cpp")]
+# These need the libraries of .ci/adapters, which compiles them.
+wanted = [file for file in wanted if "/adapters/optional/" not in file and not file.endswith("/libtorch.hpp")]
 with ThreadPoolExecutor(int(jobs)) as pool:
     results = list(pool.map(passes, wanted))
 print(f"lint: {results.count(False)} of {len(results)} files have findings", file=sys.stderr)

@@ -11,3 +11,16 @@ doctest = dependency('doctest', required: false, include_type: 'system')
 if doctest.found()
   test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: [conform_dep, doctest]))
 endif
+
+eigen = dependency('eigen3', required: false, include_type: 'system')
+if eigen.found()
+  # Without Eigen's own assertions and under AddressSanitizer, so that only the contracts can stop a mistake.
+  contracts_example = executable(
+    'contracts',
+    'contracts.cpp',
+    cpp_args: ['-DNDEBUG', '-fsanitize=address'],
+    link_args: '-fsanitize=address',
+    dependencies: [conform_dep, eigen],
+  )
+  test('contracts_example', contracts_example)
+endif

@@ -4,6 +4,7 @@
 #include "conform/types/rule.hpp"
 
 #include "conform/algebra.hpp"
+#include "conform/contracts.hpp"
 #include "conform/inference.hpp"
 #include "conform/rules.hpp"
 #include "conform/types.hpp"

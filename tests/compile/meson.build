@@ -6,6 +6,7 @@ mistakes = [
   'key_value_length',
   'uneven_heads',
   'misuse',
+  'contracts',
 ]
 
 compile_flags = ['-std=c++20', '-I' + meson.project_source_root() / 'include']

@@ -42,6 +42,9 @@ class ledger {
   constexpr result<void> assume(std::string_view notation, int64_t value, std::string_view source) {
     engine e;
     const int symbol = lower_size(e, notation);
+    if (e.dims[symbol].made <= known || e.has_unknown(e.root(symbol))) {
+      e.fail_with(error_kind::misuse, "only a name or an expression in names can be set, not ", excerpt(notation));
+    }
     buffer<entry> seen = recall(e);
     const int dim = labelled(e, symbol, value);
     if (e.failed) return *e.failure.get();
@@ -144,6 +147,10 @@ class ledger {
     }
     if (const entry* earlier = find(error.formula); earlier != nullptr && error.actual == text::of(earlier->value)) {
       error.input = earlier->source;
+      if (error.expected == error.actual) {
+        error.expected = {};
+        error.note = text::of("no sizes make ", error.formula, " equal ", error.actual);
+      }
       error.axis = earlier->axis < 0 ? std::nullopt : std::optional(earlier->axis);
     } else if (earlier != nullptr && error.origins.empty()) {
       error.origins.push_back({earlier->symbol, text::of(earlier->value), earlier->source, earlier->axis});

@@ -21,6 +21,15 @@ enum class tree_kind : unsigned char {
 
 struct tree_field;
 
+namespace detail {
+
+constexpr text child_path(std::string_view path, bool in_record, std::string_view name, int index) {
+  if (in_record) return text::of(path, path.empty() ? "" : ".", name);
+  return text::of(path, '[', index, ']');
+}
+
+}  // namespace detail
+
 // Nested shapes whose structure is a run-time value. Usable in constant expressions.
 // Misuse, and nesting past `limits::tree_depth`, throws `shape_error` and leaves the tree as it was.
 class shape_tree {
@@ -90,8 +99,7 @@ class shape_tree {
 
   // The path of a child, given that of this tree: `rnn_states[1]`, `cell.c`.
   constexpr text path_of(int index, std::string_view path) const {
-    if (kind_ == tree_kind::list) return text::of(path, '[', index, ']');
-    return text::of(path, path.empty() ? "" : ".", name(index));
+    return detail::child_path(path, kind_ == tree_kind::record, name(index), index);
   }
 
   // As an expected tree: lets an axis be larger, in each tensor at `path`. There `*` stands for any one index or field
@@ -291,6 +299,7 @@ class tree_comparison {
 
   constexpr result<void> leaf(const shape_tree& expected, const any_shape& actual, std::string_view path) {
     if (is_old_news(expected.shape(), actual)) return {};
+    if (of_types_ && !is_worth_running(expected.shape(), actual)) return {};
     contract_terms terms;
     for (int i = 0; i < limits::rank; ++i) terms.growing |= std::uint64_t{expected.may_grow(i)} << i;
     // A name on an axis that grows stands for another size at each step.
@@ -298,6 +307,16 @@ class tree_comparison {
     const result<any_shape> refined = sizes_.check(terms, &before, without_names(actual, terms.growing), path);
     if (!refined) return refined.error();
     return {};
+  }
+
+  // Each distinct pair of types once, and few enough to stay within a compiler's limits. The rest wait for run time.
+  constexpr bool is_worth_running(const any_shape& expected, const any_shape& actual) {
+    constexpr int most_runs = 6;
+    if (tried_.size() == most_runs) return false;
+    const text pair = text::of(expected.to_text(), actual.to_text());
+    if (tried_.contains(pair)) return false;
+    tried_.push_back(pair);
+    return true;
   }
 
   constexpr bool is_old_news(const any_shape& expected, const any_shape& actual) const {
@@ -311,6 +330,7 @@ class tree_comparison {
   }
 
   ledger sizes_;
+  buffer<text> tried_;
   bool of_types_;
 };
 

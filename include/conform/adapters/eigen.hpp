@@ -1,0 +1,56 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <Eigen/Core>
+#include <type_traits>
+
+#include "conform/contracts.hpp"
+
+// Eigen's matrices, arrays, maps, refs, blocks and expressions. A shape is [rows, cols] in either storage order.
+// Eigen::Tensor is in eigen_tensor.hpp.
+namespace conform {
+
+template <>
+inline constexpr element_type element_type_of<Eigen::half> = element_type::f16;
+template <>
+inline constexpr element_type element_type_of<Eigen::bfloat16> = element_type::bf16;
+
+namespace detail {
+
+template <class Derived>
+void as_eigen(const Eigen::EigenBase<Derived>*);
+
+template <class T>
+concept eigen_object = requires(const T* t) {
+  detail::as_eigen(t);
+  typename T::Scalar;
+};
+
+}  // namespace detail
+
+// What is a vector by its type has rank 1, as in NumPy. A contract of rank 2 sees it as the matrix that it also is.
+template <detail::eigen_object T>
+struct tensor_traits<T> {
+  static_assert(Eigen::Dynamic < 0);
+  static constexpr int rows = T::RowsAtCompileTime;
+  static constexpr int cols = T::ColsAtCompileTime;
+
+  template <int Rank>
+    requires(Rank == 2 || (Rank == 1 && (rows == 1 || cols == 1)) || (Rank == 0 && rows == 1 && cols == 1))
+  static constexpr auto shape_at_rank([[maybe_unused]] const T& t) {
+    using scalar = typename T::Scalar;
+    if constexpr (Rank == 2) {
+      return detail::shape_holding<scalar>(detail::axis_of<rows>(t.rows()), detail::axis_of<cols>(t.cols()));
+    } else if constexpr (Rank == 1) {
+      return detail::shape_holding<scalar>(detail::axis_of < cols == 1 ? rows
+                                                                       : cols > (cols == 1 ? t.rows() : t.cols()));
+    } else {
+      return detail::shape_holding<scalar>();
+    }
+  }
+
+  static constexpr auto shape(const T& t) { return shape_at_rank<(rows == 1 || cols == 1 ? 1 : 2)>(t); }
+};
+
+}  // namespace conform

@@ -1,0 +1,162 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <array>
+#include <boost/mp11/algorithm.hpp>
+#include <cstddef>
+#include <optional>
+#include <source_location>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "conform/contracts/structure.hpp"
+
+// Nested state: tuples, Hana maps, structs adapted to Hana, optionals, vectors and string maps of tensors or shapes.
+// Anything else is a leaf that is not a tensor.
+namespace conform {
+namespace detail {
+
+constexpr void add_child(shape_tree& tree, std::string_view name, shape_tree child) {
+  tree.kind() == tree_kind::record ? tree.insert(name, std::move(child)) : tree.push_back(std::move(child));
+}
+
+template <class T>
+constexpr shape_tree empty_tree() {
+  if (is_record<T>) return shape_tree::record();
+  return shape_tree::list();
+}
+
+}  // namespace detail
+
+// The shapes of a structure. An empty optional, and an undefined tensor, are absent.
+template <class T>
+constexpr shape_tree shape_tree_of(const T& structure) {
+  using enum detail::nesting;
+  constexpr detail::nesting kind = detail::nesting_of<T>;
+  if constexpr (kind == tree) {
+    return structure;
+  } else if constexpr (kind == absent) {
+    return {};
+  } else if constexpr (kind == leaf) {
+    if (detail::is_absent(structure)) return {};
+    return shape_of(structure);
+  } else if constexpr (kind == optional) {
+    if (!structure) return {};
+    return shape_tree_of(*structure);
+  } else if constexpr (kind == other) {
+    return shape_tree::other();
+  } else {
+    shape_tree made = detail::empty_tree<T>();
+    detail::for_each_child(structure, [&](std::string_view name, const auto& child) {
+      detail::add_child(made, name, shape_tree_of(child));
+    });
+    return made;
+  }
+}
+
+template <class T>
+  requires(!std::convertible_to<T, shape_tree>)
+constexpr tree_leaves flatten_with_paths(const T& structure, std::string_view name = {}) {
+  return flatten_with_paths(shape_tree_of(structure), name);
+}
+
+// Calls `visit(path, tensor)` on each tensor in order. It may change them if the structure is not const.
+template <class T, class Visit>
+constexpr void for_each_leaf(T&& structure, Visit&& visit, std::string_view name = {}) {
+  using enum detail::nesting;
+  constexpr detail::nesting kind = detail::nesting_of<T>;
+  if constexpr (kind == tree) {
+    for (const tree_leaf& each : flatten_with_paths(structure, name)) visit(each.path.view(), each.shape);
+  } else if constexpr (kind == leaf) {
+    if (!detail::is_absent(structure)) visit(name, structure);
+  } else if constexpr (kind == optional) {
+    if (structure) for_each_leaf(*structure, visit, name);
+  } else if constexpr (kind != absent && kind != other) {
+    int index = 0;
+    detail::for_each_child(structure, [&](std::string_view field, auto& child) {
+      for_each_leaf(child, visit, detail::child_path(name, detail::is_record<T>, field, index++));
+    });
+  }
+}
+
+namespace detail {
+
+// What the type of a structure says. A part that only values decide is a `shape_tree::other()`, and so is any
+// past the budget, which keeps a large state within a compiler's limits on constant evaluation.
+template <class T>
+constexpr shape_tree tree_of_type(int& budget) {
+  constexpr nesting kind = nesting_of<T>;
+  if (--budget < 0) return shape_tree::other();
+  if constexpr (kind == nesting::leaf) {
+    using leaf = decltype(shape_of(std::declval<const T&>()));
+    if (std::same_as<leaf, refuted_shape> || may_be_absent<T>) return shape_tree::other();
+    return as_any_shape(describe<leaf>::argument);
+  } else if constexpr (kind == nesting::fields || kind == nesting::items) {
+    shape_tree made = empty_tree<T>();
+    [&]<class... Part>(std::type_identity<std::tuple<Part...>>) {
+      (add_child(made, Part::name(), tree_of_type<std::remove_cvref_t<decltype(Part::value)>>(budget)), ...);
+    }(std::type_identity<decltype(parts_of(std::declval<const T&>()))>());
+    return made;
+  } else if constexpr (kind == nesting::range && requires { requires std::tuple_size<T>::value <= 16; }) {
+    shape_tree made = shape_tree::list();
+    for (std::size_t i = 0; i < std::tuple_size_v<T>; ++i) made.push_back(tree_of_type<item_t<T>>(budget));
+    return made;
+  } else if constexpr (kind == nesting::absent) {
+    return {};
+  } else {
+    return shape_tree::other();
+  }
+}
+
+// The comparison that runs on values, run by the compiler on types.
+template <class Expected, class State>
+struct state_contract {
+  static_assert(nesting_of<State> != nesting::other || !std::is_aggregate_v<State> || std::is_empty_v<State>,
+                "nothing in this struct would be checked: adapt it with BOOST_HANA_ADAPT_STRUCT");
+
+  static constexpr result<void> compare() {
+    if constexpr (std::same_as<Expected, State>) {
+      return {};
+    } else {
+      int budgets[] = {48, 48};
+      return tree_comparison(true).run(tree_of_type<Expected>(budgets[0]), tree_of_type<State>(budgets[1]), {});
+    }
+  }
+
+  static constexpr bool is_mistake = !compare().has_value();
+  static constexpr text words() { return compare().error().message(); }
+};
+
+template <class T>
+constexpr decltype(auto) as_tree(const T& structure) {
+  if constexpr (std::same_as<T, shape_tree>) {
+    return structure;
+  } else {
+    return shape_tree_of(structure);
+  }
+}
+
+}  // namespace detail
+
+// As for trees, and a compile error where the types suffice.
+template <class Expected, class State>
+constexpr result<void> check_state_is_compatible(const Expected& expected, const State& state,
+                                                 std::string_view name = {}) {
+  using contract = detail::state_contract<Expected, State>;
+  if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+  return detail::tree_comparison(false).run(detail::as_tree(expected), detail::as_tree(state), name);
+}
+
+// The same, throwing `shape_error`. It is checked in every build.
+template <class Expected, class State>
+constexpr void assert_state_is_compatible(const Expected& expected, const State& state, std::string_view name = {},
+                                          std::source_location where = std::source_location::current()) {
+  using contract = detail::state_contract<Expected, State>;
+  if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+  const result<void> same = check_state_is_compatible(detail::as_tree(expected), detail::as_tree(state), name);
+  if (!same) detail::throw_shape_error(same.error(), where);
+}
+
+}  // namespace conform

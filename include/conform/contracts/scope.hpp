@@ -1,0 +1,134 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <cstdint>
+#include <optional>
+#include <source_location>
+#include <string_view>
+#include <utility>
+
+#include "conform/contracts/typed_contract.hpp"
+#include "conform/contracts/view.hpp"
+
+namespace conform {
+
+// Names that outlive a call. Each is learnt once, from `set` or from the first tensor that determines it, holds for
+// every later tensor, and is blamed on its origin. A failure leaves the scope as it was. Copy it for an inner scope.
+class size_scope {
+  // Whether the refined shape has nothing to teach. It does not show a `...batch`, or the 4*H of a known size.
+  template <fixed_string Pattern, class Shape>
+  constexpr bool is_old_news(const Shape& refined) const {
+    if constexpr (detail::static_rank<Shape> < 0 || !is_plain(Pattern.view())) {
+      return false;
+    } else {
+      const detail::dim_descriptor* dim = detail::describe<Shape>::argument.dims;
+      for (const std::int64_t size : refined.sizes()) {
+        if (!sizes_.agrees(dim++->symbol, size)) return false;
+      }
+      return true;
+    }
+  }
+
+  template <fixed_string Pattern, class T, class Shape>
+  constexpr result<void> enter(const T& t, const Shape& refined, std::string_view name) {
+    if (is_old_news<Pattern>(refined)) return {};
+    const auto actual = detail::shape_near<detail::pattern_rank<Pattern>>(t, name);
+    const result<any_shape> agreed =
+        sizes_.check(detail::fixed_terms<Pattern>::value, nullptr, detail::as_any_shape(actual), name);
+    if (!agreed) return agreed.error();
+    return {};
+  }
+
+ public:
+  // Gives a name, or an expression in names, its value. Throws `shape_error` if that contradicts what is known.
+  template <detail::integer I>
+  constexpr void set(std::string_view size, I value, std::string_view origin = "the configuration",
+                     std::source_location where = std::source_location::current()) {
+    const result<void> agreed = try_set(size, value, origin);
+    if (!agreed) detail::throw_shape_error(agreed.error(), where);
+  }
+  template <detail::integer I>
+  constexpr result<void> try_set(std::string_view size, I value, std::string_view origin = "the configuration") {
+    return sizes_.assume(size, detail::as_size(value), origin);
+  }
+
+  // As the free functions, and against all that the scope knows.
+  template <fixed_string Pattern, has_shape T>
+  constexpr auto with_shape(T&& t, std::string_view name = detail::unnamed_tensor,
+                            std::source_location where = std::source_location::current()) {
+    using contract = detail::pattern_contract_for<Pattern, T>;
+    if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+    auto refined = contract::require(t, name, where);
+    if (const result<void> agreed = enter<Pattern>(t, refined, name); !agreed) {
+      detail::throw_shape_error(agreed.error(), where);
+    }
+    return detail::carrying(std::forward<T>(t), std::move(refined));
+  }
+
+  template <fixed_string Pattern, has_shape T>
+  constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor) {
+    using contract = detail::pattern_contract<Pattern, T>;
+    if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+    auto refined = contract::check(t, name);
+    if (!refined) return refined;
+    if (const result<void> agreed = enter<Pattern>(t, *refined, name); !agreed) refined = agreed.error();
+    return refined;
+  }
+
+  // For a pattern that is known only at run time.
+  template <has_shape T>
+  constexpr result<any_shape> check_shape(std::string_view pattern, const T& t,
+                                          std::string_view name = detail::unnamed_tensor) {
+    if (detail::is_absent(t)) return detail::absence(name);
+    return sizes_.check({.pattern = pattern}, nullptr, detail::as_any_shape(shape_of(t)), name);
+  }
+
+  // The value of a name or an expression; empty if it is not determined yet. Malformed text throws `shape_error`.
+  constexpr std::optional<std::int64_t> find(std::string_view size) const { return *sizes_.evaluate(size); }
+
+  // The same as a dimension, and as a whole shape from which to allocate. They throw if a size is not determined.
+  template <fixed_string Size>
+    requires(!dim_t<Size>::is_static && !std::same_as<dim_t<Size>, dynamic_dim>)
+  constexpr dim_t<Size> get(std::source_location where = std::source_location::current()) const {
+    return dim_t<Size>(value_of(detail::describe<dim_t<Size>>::dim.symbol, where));
+  }
+
+  template <fixed_string Text>
+    requires(detail::static_rank<shape_t<Text>> >= 0)
+  constexpr shape_t<Text> make_shape(std::source_location where = std::source_location::current()) const {
+    using described = detail::describe<shape_t<Text>>;
+    std::int64_t sizes[described::held + 1]{};
+    for (int axis = 0, slot = 0; axis < described::argument.count; ++axis) {
+      const detail::dim_descriptor& dim = described::argument.dims[axis];
+      if (dim.size < 0) sizes[slot++] = value_of(dim.symbol.empty() ? "?" : dim.symbol, where);
+    }
+    return [&]<std::size_t... Slot>(std::index_sequence<Slot...>) {
+      return shape_t<Text>(sizes[Slot]...);
+    }(std::make_index_sequence<described::held>());
+  }
+
+  // `B=32, D=512`, in the order that they were learnt.
+  constexpr text to_text() const { return sizes_.to_text(); }
+
+ private:
+  static constexpr bool is_plain(std::string_view pattern) {
+    detail::scanner in(pattern, "the contract");
+    detail::shape_parser parser(in);
+    const detail::shape_syntax syntax = parser.pattern();
+    return syntax.pack_name.empty() && parser.tokens.size() == syntax.count;
+  }
+
+  constexpr std::int64_t value_of(std::string_view size, std::source_location where) const {
+    if (const std::optional<std::int64_t> value = find(size)) return *value;
+    const text known = to_text();
+    detail::throw_shape_error({.kind = error_kind::unknown_size,
+                               .note = text::of("the scope does not know ", size, " yet; it knows ",
+                                                detail::either(known.empty(), text("nothing"), known))},
+                              where);
+  }
+
+  detail::ledger sizes_;
+};
+
+}  // namespace conform

@@ -1,0 +1,1 @@
+test('contracts', executable('contracts', 'with_shape.cpp', 'nested.cpp', dependencies: test_dep))
