@@ -29,8 +29,9 @@ need_listed() {
 configure() {
   local stamp=$build/packages.stamp installed
   installed=$( (dpkg-query -W 2>/dev/null; ls "$root/.cache" 2>/dev/null; true) | cksum)
-  if [ ! -f "$build/build.ninja" ]; then
-    meson setup "$build" "$root" "$@" >&2
+  if [ ! -f "$build/build.ninja" ] || ! grep -qs develop.ini "$build/meson-private/cmd_line.txt"; then
+    rm -rf "$build/meson-private"  # Meson reads a native file only into a fresh configuration
+    meson setup "$build" "$root" --native-file "$root/tests/tools/develop.ini" "$@" >&2
   elif [ "$(cat "$stamp" 2>/dev/null)" != "$installed" ]; then
     meson configure --clearcache "$build" >&2
     meson setup --reconfigure "$build" "$root" >&2

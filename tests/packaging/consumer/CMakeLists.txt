@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.18...3.25)
+project(consumer CXX)
+
+if(SOURCE)
+  include(FetchContent)
+  FetchContent_Declare(conform ${SOURCE} SOURCE_SUBDIR .cmake)
+  FetchContent_MakeAvailable(conform)
+else()
+  find_package(conform 99 QUIET)
+  if(conform_FOUND)
+    message(FATAL_ERROR "conform claims to be version 99")
+  endif()
+  find_package(conform 0.1 REQUIRED)
+endif()
+
+add_executable(consumer consumer.cpp)
+target_link_libraries(consumer PRIVATE conform::conform)
