@@ -12,6 +12,16 @@ if doctest.found()
   test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: [conform_dep, doctest]))
 endif
 
+json = dependency('nlohmann_json', required: false, include_type: 'system')
+if json.found()
+  check_checkpoint = executable(
+    'check_checkpoint',
+    'check_checkpoint.cpp',
+    dependencies: [conform_dep, json],
+    override_options: ['optimization=1'],  # it is run on real files, which can have 100,000 tensors
+  )
+endif
+
 eigen = dependency('eigen3', required: false, include_type: 'system')
 if eigen.found()
   # Without Eigen's own assertions and under AddressSanitizer, so that only the contracts can stop a mistake.

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "conform/models/checkpoint/parser.hpp"
+
+namespace conform::detail {
+
+// A value for each variable of a schema that has one.
+using schema_values = std::vector<std::optional<int64_t>>;
+
+// Matches names to the lines of a schema. The prefix, each choice, each count and each option goes to the majority.
+class name_matcher {
+ public:
+  struct match {
+    std::size_t line;
+    std::vector<int64_t> indices;
+  };
+
+  // `tensors` have distinct names. Counts and options that `given` lacks are decided here.
+  name_matcher(const schema_tables& schema, std::span<const checkpoint_tensor> tensors, schema_values given)
+      : schema_(schema), values_(std::move(given)), sides_(schema.choices.size()) {
+    if (schema.any_prefix) choose_prefix(tensors);
+    choose_sides(tensors);
+    for (const checkpoint_tensor& tensor : tensors) matches_.push_back(find(tensor.name));
+    choose_counts();
+    choose_options();
+  }
+
+  const std::string& prefix() const { return prefix_; }
+  const schema_values& values() const { return values_; }
+  const std::optional<match>& match_of(std::size_t tensor) const { return matches_[tensor]; }
+  std::size_t matched() const {
+    return static_cast<std::size_t>(std::ranges::count_if(matches_, [](const auto& m) { return m.has_value(); }));
+  }
+
+  // The count or option that leaves out a tensor whose name matches.
+  std::optional<std::size_t> excluded_by(const match& m) const {
+    const schema_line& line = schema_.lines[m.line];
+    for (std::size_t i = 0; i < m.indices.size(); ++i) {
+      if (m.indices[i] >= *values_[line.indices[i]]) return line.indices[i];
+    }
+    const auto off = std::ranges::find_if(line.options, [&](std::size_t v) { return values_[v] == 0; });
+    return off != line.options.end() ? std::optional(*off) : std::nullopt;
+  }
+
+  // Calls `visit(name, match)` on each tensor that must be there, until it returns false.
+  void each_required(const auto& visit) const {
+    for (const schema_spelling& s : schema_.spellings) {
+      const schema_line& line = schema_.lines[s.line];
+      match m{s.line, std::vector<int64_t>(line.indices.size())};
+      if (line.optional || !is_chosen(s) || excluded_by(m)) continue;
+      do {
+        const std::string name = prefix_ + s.with(m.indices);
+        if (const auto owner = find(name); owner && owner->line == s.line && !visit(name, m)) return;
+      } while (advance(m.indices, line));
+    }
+  }
+
+ private:
+  // Calls `visit(spelling, indices)` on each spelling that fits, those without indices first.
+  void each_spelling(std::string_view name, const auto& visit) const {
+    if (name.size() > schema_.longest_name) return;
+    if (const auto found = schema_.plain.find(std::string(name)); found != schema_.plain.end()) {
+      for (const std::size_t s : found->second) visit(schema_.spellings[s], std::vector<int64_t>());
+    }
+    if (const auto found = schema_.indexed.find(name_skeleton(name)); found != schema_.indexed.end()) {
+      for (const std::size_t s : found->second) {
+        if (const auto indices = indices_in(name, schema_.spellings[s])) visit(schema_.spellings[s], *indices);
+      }
+    }
+  }
+
+  static std::optional<std::vector<int64_t>> indices_in(std::string_view name, const schema_spelling& s) {
+    std::vector<int64_t> indices;
+    for (const std::string& piece : s.pieces) {
+      if (!name.starts_with(piece)) return std::nullopt;
+      name.remove_prefix(piece.size());
+      if (&piece == &s.pieces.back()) break;
+      const auto digits = static_cast<std::size_t>(std::ranges::find_if_not(name, is_digit) - name.begin());
+      if (digits == 0 || digits > schema_parser::index_digits || (digits > 1 && name[0] == '0')) return std::nullopt;
+      indices.push_back(scanner(name.substr(0, digits), "an index").number());
+      name.remove_prefix(digits);
+    }
+    return name.empty() ? std::optional(indices) : std::nullopt;
+  }
+
+  bool is_chosen(const schema_spelling& s) const {
+    return std::ranges::all_of(s.picks, [&](schema_pick pick) { return sides_[pick.choice] == pick.side; });
+  }
+
+  std::optional<match> find(std::string_view name) const {
+    std::optional<match> first;
+    if (!name.starts_with(prefix_)) return first;
+    each_spelling(name.substr(prefix_.size()), [&](const schema_spelling& s, const std::vector<int64_t>& indices) {
+      if (!first && is_chosen(s)) first = {s.line, indices};
+    });
+    return first;
+  }
+
+  bool advance(std::vector<int64_t>& indices, const schema_line& line) const {
+    for (std::size_t i = indices.size(); i-- > 0; indices[i] = 0) {
+      if (++indices[i] < *values_[line.indices[i]]) return true;
+    }
+    return false;
+  }
+
+  // A tie goes to the first in order, and so to the shorter of two where one starts the other.
+  void choose_prefix(std::span<const checkpoint_tensor> tensors) {
+    std::map<std::string_view, std::size_t> votes{{"", 0}};
+    for (const checkpoint_tensor& tensor : tensors) {
+      const std::string_view name = tensor.name;
+      for (std::size_t start = 0; start < name.size(); start = std::min(name.find('.', start), name.size()) + 1) {
+        bool fits = false;
+        each_spelling(name.substr(start), [&](const auto&...) { fits = true; });
+        if (fits) ++votes[name.substr(0, start)];
+      }
+    }
+    prefix_ = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+  }
+
+  void choose_sides(std::span<const checkpoint_tensor> tensors) {
+    if (sides_.empty()) return;
+    std::vector<std::vector<std::size_t>> votes(schema_.choices.begin(), schema_.choices.end());
+    for (const checkpoint_tensor& tensor : tensors) {
+      if (!tensor.name.starts_with(prefix_)) continue;
+      each_spelling(std::string_view(tensor.name).substr(prefix_.size()), [&](const schema_spelling& s, const auto&) {
+        for (const schema_pick pick : s.picks) ++votes[pick.choice][pick.side];
+      });
+    }
+    for (std::size_t i = 0; i < votes.size(); ++i) {
+      sides_[i] = static_cast<std::size_t>(std::ranges::max_element(votes[i]) - votes[i].begin());
+    }
+  }
+
+  // The last layer is the last that is at least half as full as the fullest and not far beyond the rest.
+  // So a gap reads as missing layers, and a stray index as an unexpected tensor.
+  void choose_counts() {
+    std::vector<std::map<int64_t, std::size_t>> seen(values_.size());
+    for (const std::optional<match>& m : matches_) {
+      if (!m) continue;
+      for (std::size_t i = 0; i < m->indices.size(); ++i) ++seen[schema_.lines[m->line].indices[i]][m->indices[i]];
+    }
+    const std::vector<std::size_t> least = least_per_index();
+    for (std::size_t v = 0; v < values_.size(); ++v) {
+      if (schema_.variables[v].role != schema_variable::count || values_[v]) continue;
+      std::size_t fullest = 0;
+      for (const auto& [index, tensors] : seen[v]) fullest = std::max(fullest, tensors);
+      values_[v] = 1;
+      for (const auto& [index, tensors] : seen[v]) {
+        const bool is_near = index / 4 <= std::ssize(seen[v]);
+        if (is_near && (2 * tensors >= fullest || tensors >= least[v])) values_[v] = index + 1;
+      }
+    }
+  }
+
+  // How many lines each value of an index needs. A layer that has as many tensors is no stray, however full others are.
+  std::vector<std::size_t> least_per_index() const {
+    std::vector<std::size_t> least(values_.size());
+    for (const schema_line& line : schema_.lines) {
+      for (const std::size_t v : line.indices) least[v] += line.optional || !line.options.empty() ? 0U : 1U;
+    }
+    return least;
+  }
+
+  // An option is on if at least half of the tensors that it asks for are there.
+  void choose_options() {
+    std::vector<double> present(schema_.lines.size());
+    for (const std::optional<match>& m : matches_) {
+      if (m && !excluded_by(*m)) ++present[m->line];
+    }
+    const std::vector<double> wanted = tensors_per_line();
+    std::vector<std::vector<std::size_t>> lines_of(values_.size());
+    for (std::size_t line = 0; line < present.size(); ++line) {
+      for (const std::size_t v : schema_.lines[line].options) lines_of[v].push_back(line);
+    }
+    std::vector<std::size_t> open;
+    for (std::size_t v = 0; v < values_.size(); ++v) {
+      if (lines_of[v].empty() || values_[v]) continue;
+      values_[v] = std::ranges::any_of(lines_of[v], [&](std::size_t line) { return present[line] > 0; });
+      open.push_back(v);
+    }
+    for (const std::size_t v : open) {
+      double margin = 0;
+      for (const std::size_t line : lines_of[v]) {
+        if (excluded_by({line, {}})) continue;
+        margin += 2 * present[line] - (schema_.lines[line].optional ? present[line] : wanted[line]);
+      }
+      if (margin < 0) values_[v] = 0;
+    }
+  }
+
+  // Less those that have a line of their own. These are only compared, and may be far beyond 2^63.
+  std::vector<double> tensors_per_line() const {
+    std::vector<double> counts;
+    for (const schema_line& line : schema_.lines) {
+      double& product = counts.emplace_back(1);
+      for (const std::size_t v : line.indices) product *= static_cast<double>(*values_[v]);
+    }
+    for (const auto& [name, spellings] : schema_.plain) {
+      if (!is_chosen(schema_.spellings[spellings[0]])) continue;
+      each_spelling(name, [&](const schema_spelling& s, const std::vector<int64_t>& indices) {
+        if (!indices.empty() && is_chosen(s)) --counts[s.line];
+      });
+    }
+    return counts;
+  }
+
+  const schema_tables& schema_;
+  schema_values values_;
+  std::vector<std::size_t> sides_;
+  std::string prefix_;
+  std::vector<std::optional<match>> matches_;
+};
+
+}  // namespace conform::detail

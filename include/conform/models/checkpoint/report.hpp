@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "conform/inference/diagnostic.hpp"
+
+namespace conform {
+
+// The value of one of a schema's names.
+struct checkpoint_size {
+  std::string name;
+  std::int64_t value = 0;
+};
+
+enum class checkpoint_fault : unsigned char { misshapen, missing, unexpected, duplicate, other };
+
+struct checkpoint_problem {
+  checkpoint_fault fault = checkpoint_fault::other;
+  std::string tensor;  // unescaped; empty if no one tensor is at fault
+  diagnostic error;
+};
+
+struct checkpoint_report {
+  std::string family;                     // the schema's name
+  std::string prefix;                     // found before every name, if the schema allows one
+  std::vector<checkpoint_size> sizes;     // given or solved, in the schema's order
+  std::vector<std::string> undetermined;  // sizes that the shapes leave open
+  std::vector<std::string> with;          // the schema's options that are on
+  std::vector<std::string> without;
+  std::optional<std::int64_t> parameter_count;  // of the tensors that the schema names, without buffers
+  std::vector<checkpoint_problem> problems;
+
+  bool fits() const { return problems.empty(); }
+
+  std::optional<std::int64_t> size(std::string_view name) const {
+    for (const checkpoint_size& s : sizes) {
+      if (s.name == name) return s.value;
+    }
+    return std::nullopt;
+  }
+
+  // A line for each finding, then one for each problem. Control characters are escaped.
+  text to_text() const {
+    text out;
+    const auto line = [&](std::string_view label, const std::vector<std::string>& items) {
+      text joined;
+      for (const std::string& item : items) joined.append(joined.empty() ? "" : ", ", item);
+      if (!joined.empty()) out.append(label, ": ", diagnostic{.note = joined}.message(), '\n');
+    };
+    std::vector<std::string> values;
+    values.reserve(sizes.size());
+    for (const checkpoint_size& s : sizes) values.push_back(s.name + '=' + std::to_string(s.value));
+    line("family", {family});
+    line("prefix", {prefix});
+    line("sizes", values);
+    line("not determined by the shapes", undetermined);
+    line("with", with);
+    line("without", without);
+    if (parameter_count) out.append("parameters: ", *parameter_count, '\n');
+    for (const checkpoint_problem& problem : problems) out.append("error: ", problem.error.message(), '\n');
+    return out;
+  }
+};
+
+}  // namespace conform

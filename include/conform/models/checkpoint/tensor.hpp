@@ -1,0 +1,82 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <iterator>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "conform/inference/any_shape.hpp"
+
+namespace conform {
+
+struct checkpoint_tensor {
+  std::string name;
+  any_shape shape;
+};
+
+namespace detail {
+
+template <class Name, class Shape>
+concept name_and_shape = std::convertible_to<const Name&, std::string_view> &&
+                         (std::convertible_to<const Shape&, any_shape> || size_range<Shape>);
+
+template <class Entry>
+concept tensor_record = name_and_shape<decltype(Entry::name), decltype(Entry::shape)>;
+template <class Entry>
+concept tensor_pair = name_and_shape<decltype(Entry::first), decltype(Entry::second)>;
+
+}  // namespace detail
+
+// Entries with members `name` and `shape`, or pairs. A shape is one of the library's, or a range of integers.
+template <class Range>
+concept named_shape_range = requires(const Range& range) {
+  requires detail::tensor_record<std::remove_cvref_t<decltype(*std::begin(range))>> ||
+               detail::tensor_pair<std::remove_cvref_t<decltype(*std::begin(range))>>;
+};
+
+namespace detail {
+
+template <named_shape_range Range>
+std::vector<checkpoint_tensor> collect_tensors(const Range& range) {
+  std::vector<checkpoint_tensor> all;
+  const auto add = [&]<class Shape>(std::string_view name, const Shape& shape) {
+    if constexpr (std::convertible_to<const Shape&, any_shape>) {
+      const any_shape& erased = shape;
+      all.push_back({std::string(name), erased});
+    } else {
+      all.push_back({std::string(name), any_shape(shape)});
+    }
+  };
+  for (const auto& entry : range) {
+    if constexpr (tensor_record<std::remove_cvref_t<decltype(entry)>>) {
+      add(entry.name, entry.shape);
+    } else {
+      add(entry.first, entry.second);
+    }
+  }
+  return all;
+}
+
+// A name from a file, cut to what a message can hold.
+inline text shown_name(std::string_view name) {
+  constexpr std::size_t longest = 256;
+  if (name.empty()) return "the empty name";
+  return text::of(name.substr(0, longest), name.size() > longest ? " and so on" : "");
+}
+
+// `factor` times the sizes of a shape. Empty if one is unknown or negative, or if the product overflows.
+inline std::optional<int64_t> times_elements(int64_t factor, const any_shape& shape) {
+  bool fits = shape.is_fully_known();
+  for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
+    const int64_t size = shape[axis].value_or(-1);
+    if (size == 0) return 0;
+    fits = fits && size > 0 && compute(size_op::multiply, factor, size, factor);
+  }
+  return fits ? std::optional(factor) : std::nullopt;
+}
+
+}  // namespace detail
+}  // namespace conform
