@@ -6,6 +6,7 @@ The source must compile as it is. With -DMISTAKE=N it must give exactly one erro
 the line marked `// blamed N` and the whole text of the comment `// says N: ...` (or `// says N, M: ...`).
 A comment `// at most N lines` allows more.
 """
+import os
 import re
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 source, *compiler = sys.argv[1:]
 lines = Path(source).read_text().splitlines()
 MOST_LINES = int(m[1]) if (m := re.search(r"// at most (\d+) lines", "\n".join(lines))) else 12
+MOST_LINES += int(os.environ.get("CONFORM_EXTRA_LINES", 0))  # newer compilers quote more source
 
 
 def compile_with(mistake):

@@ -1,13 +1,42 @@
 // Built with -fno-exceptions -fno-rtti -DNDEBUG. A failed call must print its diagnostic and abort.
 #include <conform/conform.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <string>
 #include <sys/wait.h>
 #include <unistd.h>
 
 using namespace conform;
 
+namespace {
+
+int allocations = 0;
+
+// Neither a typed call nor a fresh context on known sizes allocates.
+bool allocates_nothing(int batch) {
+  const int before = allocations;
+  const auto product = ops::matmul.check(shape_t<"[B,?]">{batch, 128}, shape_t<"[128,512]">{});
+  context c;
+  const auto state = [&] { return c.make_shape({batch, 128}); };
+  const auto vector = [&](int size) { return c.make_shape({size}); };
+  const auto outputs =
+      c.apply(ops::block_lstm, {c.make_shape({}), c.make_shape({20, batch, 64}), state(), state(),
+                                c.make_shape({192, 512}), vector(128), vector(128), vector(128), vector(512)});
+  return product && outputs && c.apply(ops::matmul, {state(), c.make_shape({128, 10})}) && allocations == before;
+}
+
+}  // namespace
+
+void* operator new(std::size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, std::size_t) noexcept { std::free(block); }
+
 int main() {
+  if (!allocates_nothing(32)) return 4;
+
   const shape_t<"[B,128]"> x{3};
   const shape_t<"[?,512]"> w{100};
   const auto checked = ops::matmul.check(x, w);

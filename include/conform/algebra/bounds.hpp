@@ -1,5 +1,6 @@
 #pragma once
 
+#include "conform/algebra/evaluator.hpp"
 #include "conform/algebra/polynomials.hpp"
 
 namespace conform::detail {
@@ -19,6 +20,7 @@ class bounds {
   constexpr bool prove(form p, bool rounds) {
     if (p == no_form || --fuel_ < 0) return false;
     if (term_by_term(p, rounds)) return true;
+    if (is_negative_at(p, 0) || is_negative_at(p, 61)) return false;
     for (int i = 0; i < pool_.terms(p); ++i) {
       const form m = pool_.monomial(p, i);
       for (int j = 0; j < pool_.factors(m); ++j) {
@@ -28,6 +30,12 @@ class bounds {
       }
     }
     return false;
+  }
+
+  // Most claims are false, and a look at one point is far cheaper than a failed proof.
+  constexpr bool is_negative_at(form p, int64_t point) const {
+    int64_t value = 0;
+    return evaluator(pool_, nullptr, &point).evaluate(p, value) && value < 0;
   }
 
   constexpr bool term_by_term(form p, bool rounds) {

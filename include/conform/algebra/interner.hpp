@@ -40,11 +40,19 @@ class interner {
     int link;  // for the owner's use
   };
 
-  constexpr const entry& operator[](form f) const { return entries_[f]; }
-  constexpr form_kind kind(form f) const { return entries_[f].kind; }
-  constexpr std::int64_t word(form f, int i) const { return words_[entries_[f].first + i]; }
-  constexpr form child(form f, int i) const { return static_cast<form>(words_[entries_[f].first + i]); }
-  constexpr bool is_symbol(form atom) const { return entries_[atom].kind <= form_kind::unknown; }
+  constexpr interner() {
+    entries_.push_back({form_kind::polynomial, false, false, 0, 0, 0, 0, 0, -1});  // no_form
+    entry_at_ = entries_.data();
+  }
+  interner(const interner&) = delete;
+  interner& operator=(const interner&) = delete;
+  constexpr ~interner() = default;
+
+  constexpr const entry& operator[](form f) const { return entry_at_[f]; }
+  constexpr form_kind kind(form f) const { return entry_at_[f].kind; }
+  constexpr std::int64_t word(form f, int i) const { return word_at_[entry_at_[f].first + i]; }
+  constexpr form child(form f, int i) const { return static_cast<form>(word_at_[entry_at_[f].first + i]); }
+  constexpr bool is_symbol(form atom) const { return entry_at_[atom].kind <= form_kind::unknown; }
   constexpr void set_link(form f, int link) { entries_[f].link = link; }
 
   // Counts interning, so that searches can be given the same budget at both stages.
@@ -59,13 +67,13 @@ class interner {
 
   constexpr text name_of(form atom) const {
     text name;
-    for (int i = 0; i < entries_[atom].count; ++i) name.append(static_cast<char>(word(atom, i)));
+    for (int i = 0; i < entry_at_[atom].count; ++i) name.append(static_cast<char>(word(atom, i)));
     return name;
   }
 
   // Adds the distinct atoms of `f`, inner ones first.
   constexpr void collect_atoms(form f, buffer<form, 8>& atoms) const {
-    const entry& e = entries_[f];
+    const entry& e = entry_at_[f];
     if (!e.has_name && !e.has_unknown) return;
     const bool is_atom = e.kind < form_kind::monomial;
     if (is_atom && atoms.contains(f)) return;
@@ -92,10 +100,10 @@ class interner {
   // Monomials are in graded order, highest degree first, which long division needs.
   constexpr bool before(form a, form b) const {
     if (a == b) return false;
-    const entry& x = entries_[a];
-    const entry& y = entries_[b];
+    const entry& x = entry_at_[a];
+    const entry& y = entry_at_[b];
     if (x.kind != y.kind) return x.kind < y.kind;
-    if (x.kind == form_kind::monomial && degree(a) != degree(b)) return degree(a) > degree(b);
+    if (const std::int64_t lead = x.kind == form_kind::monomial ? degree(x) - degree(y) : 0; lead != 0) return lead > 0;
     const int children = first_child(x.kind, x.count);
     for (int i = 0; i < x.count && i < y.count; ++i) {
       if (word(a, i) == word(b, i)) continue;
@@ -106,6 +114,10 @@ class interner {
   }
 
  protected:
+  // The tables, read without a call, which is what costs time in constant evaluation.
+  const entry* entry_at_ = nullptr;
+  const std::int64_t* word_at_ = nullptr;
+
   static constexpr int max_weight = 1024;
   static constexpr int max_depth = 48;
 
@@ -125,8 +137,8 @@ class interner {
                -1};
     if (2 * entries_.size() >= table_.size()) rehash();
     int slot = slot_of(made.hash);
-    for (; table_[slot] != no_form; slot = (slot + 1) % table_.size()) {
-      if (matches(table_[slot], made, words)) return table_[slot];
+    for (const form* slots = table_.data(); slots[slot] != no_form; slot = slot_of(static_cast<unsigned>(slot) + 1)) {
+      if (matches(slots[slot], made, words)) return slots[slot];
     }
     for (int i = first_child(kind, count); i < count; i += stride(kind)) {
       if (words[i] == no_form) return no_form;
@@ -138,7 +150,10 @@ class interner {
     }
     if (made.weight > max_weight || made.depth > max_depth) return no_form;
     words_.append(words, count);
-    return table_[slot] = entries_.push_back(made);
+    const form added = table_[slot] = entries_.push_back(made);
+    entry_at_ = entries_.data();
+    word_at_ = words_.data();
+    return added;
   }
 
  private:
@@ -147,30 +162,29 @@ class interner {
   }
   static constexpr int stride(form_kind kind) { return kind >= form_kind::monomial ? 2 : 1; }
 
-  constexpr std::int64_t degree(form monomial) const {
+  constexpr std::int64_t degree(const entry& monomial) const {
     std::int64_t sum = 0;
-    for (int i = 1; i < entries_[monomial].count; i += 2) sum += word(monomial, i);
+    for (int i = 1; i < monomial.count; i += 2) sum += word_at_[monomial.first + i];
     return sum;
   }
 
   constexpr int slot_of(unsigned hash) const { return static_cast<int>(hash) & (table_.size() - 1); }
 
   constexpr bool matches(form f, const entry& sought, const std::int64_t* words) const {
-    const entry& e = entries_[f];
+    const entry& e = entry_at_[f];
     if (e.hash != sought.hash || e.kind != sought.kind || e.count != sought.count) return false;
     for (int i = 0; i < e.count; ++i) {
-      if (words_[e.first + i] != words[i]) return false;
+      if (word_at_[e.first + i] != words[i]) return false;
     }
     return true;
   }
 
   constexpr void rehash() {
-    if (entries_.empty()) entries_.push_back({form_kind::polynomial, false, false, 0, 0, 0, 0, 0, -1});  // no_form
     const int size = table_.empty() ? 32 : 4 * table_.size();
     table_.truncate(0);
     table_.resize(size, no_form);
     for (form f = 1; f < entries_.size(); ++f) {
-      int slot = slot_of(entries_[f].hash);
+      int slot = slot_of(entry_at_[f].hash);
       while (table_[slot] != no_form) slot = (slot + 1) % size;
       table_[slot] = f;
     }

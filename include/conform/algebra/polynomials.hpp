@@ -34,18 +34,22 @@ class polynomials : public interner {
     form rest;
   };
 
-  constexpr int terms(form p) const { return (*this)[p].count / 2; }
-  constexpr form monomial(form p, int term) const { return child(p, 1 + 2 * term); }
-  constexpr int64_t coefficient(form p, int term) const { return word(p, 2 + 2 * term); }
-  constexpr int64_t denominator(form p) const { return word(p, 0); }
-  constexpr int factors(form m) const { return (*this)[m].count / 2; }
-  constexpr form atom(form m, int factor) const { return child(m, 2 * factor); }
-  constexpr int64_t exponent(form m, int factor) const { return word(m, 2 * factor + 1); }
+  constexpr int terms(form p) const { return entry_at_[p].count / 2; }
+  constexpr form monomial(form p, int term) const {
+    return static_cast<form>(word_at_[entry_at_[p].first + 1 + 2 * term]);
+  }
+  constexpr int64_t coefficient(form p, int term) const { return word_at_[entry_at_[p].first + 2 + 2 * term]; }
+  constexpr int64_t denominator(form p) const { return word_at_[entry_at_[p].first]; }
+  constexpr int factors(form m) const { return entry_at_[m].count / 2; }
+  constexpr form atom(form m, int factor) const { return static_cast<form>(word_at_[entry_at_[m].first + 2 * factor]); }
+  constexpr int64_t exponent(form m, int factor) const { return word_at_[entry_at_[m].first + 2 * factor + 1]; }
 
-  constexpr bool is_zero(form p) const { return p != no_form && terms(p) == 0; }
-  constexpr bool is_rational(form p) const { return p != no_form && !(*this)[p].has_name && !(*this)[p].has_unknown; }
+  constexpr bool is_zero(form p) const { return entry_at_[p].count == 1; }
+  constexpr bool is_rational(form p) const {
+    return p != no_form && !entry_at_[p].has_name && !entry_at_[p].has_unknown;
+  }
   constexpr bool is_number(form p) const { return is_rational(p) && denominator(p) == 1; }
-  constexpr int64_t leading(form p) const { return terms(p) == 0 ? 0 : coefficient(p, 0); }
+  constexpr int64_t leading(form p) const { return entry_at_[p].count < 3 ? 0 : word_at_[entry_at_[p].first + 2]; }
 
   // Over the polynomial's denominator.
   constexpr int64_t constant_term(form p) const {
@@ -79,7 +83,11 @@ class polynomials : public interner {
   }
 
   constexpr form unit() { return unit_ != no_form ? unit_ : unit_ = intern(form_kind::monomial, nullptr, 0); }
-  constexpr form number(int64_t value) { return term(unit(), value); }
+  constexpr form number(int64_t value) {
+    if (value < -1 || value > 2) return term(unit(), value);
+    form& cached = small_numbers_[value + 1];
+    return cached != no_form ? cached : cached = term(unit(), value);
+  }
   constexpr form of_atom(form a) { return term(power(a, 1), 1); }
 
   constexpr form power(form a, int64_t exponent) {
@@ -88,14 +96,18 @@ class polynomials : public interner {
   }
 
   constexpr form term(form m, int64_t coefficient, int64_t denominator = 1) {
-    word_list made{denominator};
-    return add_term(made, m, coefficient) ? finish(made) : no_form;
+    if (m == no_form || coefficient == INT64_MIN) return no_form;
+    const int64_t shared = denominator == 1 ? 1 : common_factor(coefficient, denominator);
+    const int64_t words[] = {denominator / shared, m, coefficient / shared};
+    return intern(form_kind::polynomial, words, coefficient == 0 ? 1 : 3);
   }
   constexpr form term_of(form p, int i) { return term(monomial(p, i), coefficient(p, i), denominator(p)); }
 
   // p + factor * q
   constexpr form add(form p, form q, int64_t factor = 1) {
     if (p == no_form || q == no_form) return no_form;
+    if (is_zero(q)) return p;
+    if (is_zero(p) && factor == 1) return q;
     const int64_t shared = common_factor(denominator(p), denominator(q));
     const int64_t p_scale = denominator(q) / shared;
     int64_t q_scale = 0;
@@ -110,11 +122,13 @@ class polynomials : public interner {
 
   // p * numerator / divisor, for divisor > 0
   constexpr form scale(form p, int64_t numerator, int64_t divisor = 1) {
-    return multiply(p, term(unit(), numerator, divisor));
+    return multiply(p, divisor == 1 ? number(numerator) : term(unit(), numerator, divisor));
   }
 
   constexpr form multiply(form p, form q) {
     if (p == no_form || q == no_form) return no_form;
+    if (is_zero(p) || q == small_numbers_[2]) return p;
+    if (is_zero(q) || p == small_numbers_[2]) return q;
     word_list made{0};
     if (!times(denominator(p), denominator(q), made[0])) return no_form;
     for (int i = 0; i < terms(q); ++i) {
@@ -216,13 +230,14 @@ class polynomials : public interner {
 
   // The lowest int64_t counts as overflow, so that every coefficient can be negated.
   static constexpr bool times(int64_t a, int64_t b, int64_t& out) {
-    return compute(size_op::multiply, a, b, out) && out != INT64_MIN;
+    return !__builtin_mul_overflow(a, b, &out) && out != INT64_MIN;
   }
 
   constexpr bool add_terms(word_list& made, form p, form m, int64_t factor) {
-    for (int i = 0; i < terms(p); ++i) {
+    for (int i = 0, count = terms(p); i < count; ++i) {
       int64_t c = 0;
-      if (!times(coefficient(p, i), factor, c) || !add_term(made, combine(monomial(p, i), m), c)) return false;
+      const form own = monomial(p, i);
+      if (!times(coefficient(p, i), factor, c) || !add_term(made, m == unit_ ? own : combine(own, m), c)) return false;
     }
     return true;
   }
@@ -234,8 +249,11 @@ class polynomials : public interner {
     int at = made.size();
     while (at > 1 && before(m, static_cast<form>(made[at - 2]))) at -= 2;
     if (at == 1 || made[at - 2] != m) {
-      made.insert(at, m);
-      made.insert(at + 1, c);
+      made.extend(2);
+      int64_t* const words = made.begin();
+      for (int i = made.size() - 1; i > at + 1; --i) words[i] = words[i - 2];
+      words[at] = m;
+      words[at + 1] = c;
       return made.size() / 2 <= limits::expression_terms;
     }
     if (!compute(size_op::add, made[at - 1], c, c) || c == INT64_MIN) return false;
@@ -255,6 +273,7 @@ class polynomials : public interner {
   }
 
   form unit_ = no_form;
+  form small_numbers_[4]{};
 };
 
 }  // namespace conform::detail

@@ -171,7 +171,9 @@ class printer {
     const form related = pool_.select(available, [&](int i) { return occurs_in(a, pool_.monomial(available, i)); });
     const form shifts[] = {pool_.number(0), related, pool_.offset(related, pool_.constant_term(available)), available};
     spelling best{shifts[0], false, -1};
-    for (const form shift : shifts) {
+    for (int i = 0; i < 4; ++i) {
+      const form shift = shifts[i];
+      if (i > 0 && shift == shifts[i - 1]) continue;
       const form left = pool_.subtract(rest, pool_.multiply(cofactor, shift));
       for (const bool reflected : {false, true}) {
         const algebra::form_list args = arguments(a, shift, reflected);

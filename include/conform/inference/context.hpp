@@ -370,9 +370,14 @@ class context : public detail::value_operations {
     inputs[i] = detail::add_unchecked_shape(e_, dims, e_.shapes[inputs[i]].element);
     call_state state;
     run(rule, inputs, sizes, {}, state);
+    // A swap that only puts the question off until run time is not known to fit.
+    bool certain = true;
+    for (int k = before.conditions.size; k < e_.conditions.size(); ++k) {
+      certain = certain && (!e_.conditions[k].open || e_.conditions[k].use == detail::role::implied);
+    }
     e_.undo(before);
     e_.quiet = false;
-    return !std::exchange(e_.failed, true);
+    return !std::exchange(e_.failed, true) && certain;
   }
 
   call_state* call_ = nullptr;

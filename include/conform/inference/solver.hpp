@@ -38,8 +38,9 @@ class solver : public store {
   }
 
   constexpr void require_size(operand size) {
-    if (dims[size.dim].may_be_negative)
-      require(relation::at_least, size, {constant(0), -1}, "a size is never negative");
+    if (!dims[size.dim].may_be_negative) return;
+    require(relation::at_least, size, {constant(0), -1}, "a size is never negative");
+    if (!failed) dims.edit(size.dim).may_be_negative = false;
   }
 
   constexpr int operate(size_op op, operand a, operand b) {
