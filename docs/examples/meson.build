@@ -34,3 +34,4 @@ if eigen.found()
   )
   test('contracts_example', contracts_example)
 endif
+describe_model = executable('describe_model', 'describe_model.cpp', dependencies: conform_dep)

@@ -6,5 +6,6 @@
 #include "conform/algebra.hpp"
 #include "conform/contracts.hpp"
 #include "conform/inference.hpp"
+#include "conform/layers.hpp"
 #include "conform/rules.hpp"
 #include "conform/types.hpp"

@@ -7,6 +7,7 @@ mistakes = [
   'uneven_heads',
   'misuse',
   'contracts',
+  'wrong_layer',
 ]
 
 compile_flags = ['-std=c++20', '-I' + meson.project_source_root() / 'include']

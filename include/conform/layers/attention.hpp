@@ -1,0 +1,236 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <string_view>
+
+#include "conform/layers/dense.hpp"
+#include "conform/rules/attention.hpp"
+#include "conform/rules/concat.hpp"
+#include "conform/rules/reshape.hpp"
+
+namespace conform {
+namespace layers {
+
+// For step-wise decoding: the keys and values of earlier steps are kept as the state `key` and `value`.
+struct cache_options {
+  bool enabled = false;
+  layer_size past = 0;      // how many positions it holds before the first step, such as "P"
+  layer_size max_length{};  // no limit if unset
+};
+
+}  // namespace layers
+
+namespace detail {
+
+struct cache_limit {
+  static constexpr std::string_view signature = "cache(keys: [length], limit: [max_length])";
+  static constexpr void infer(context& c) { c.require_at_most(c.variable("length"), c.variable("max_length")); }
+};
+
+// The cache under `key` with `update` appended along `axis` by `rule`.
+constexpr shape_handle cached(auto& t, const layers::cache_options& o, std::string_view key, shape_handle update,
+                              int axis, const auto& rule) {
+  if (!o.enabled) return update;
+  context& c = t.context();
+  const shape_handle before = t.state(key, c.replace_dim(update, axis, t.size("past", o.past, 0)));
+  const shape_handle all = t.call(rule, {before, update});
+  if (o.max_length.has_value()) {
+    t.call(basic_rule<cache_limit>(), {c.make_shape({all[axis]}), c.make_shape({t.size("max_length", o.max_length)})});
+  }
+  t.set_state(key, all);
+  return all;
+}
+
+// [S,B,...] <-> [B,S,...]
+constexpr shape_handle swap_leading_axes(auto& t, shape_handle x) {
+  return t.call(ops::transpose.with({.axis0 = 0, .axis1 = 1}), {x});
+}
+
+}  // namespace detail
+
+namespace layers {
+
+struct multi_head_options {
+  layer_size hidden{};  // the width of the query if unset
+  bool padded = false;  // takes a third input, the padding [S,B] of the source
+  bool project_values = true;
+  cache_options cache{};
+};
+
+// Time-major, with Lingvo's parameters: query [T,B,D], source [S,B,Ds] -> output [T,B,D], probabilities [T,B,S],
+// which are the mean over the heads. Without `project_values` the source must have the hidden width.
+class multi_head_attention : public layer {
+ public:
+  constexpr explicit multi_head_attention(layer_size heads, multi_head_options options = {},
+                                          site where = site::current())
+      : layer("multi_head_attention", {options.padded ? 3 : 2, 2}, where), heads_(heads), options_(options) {}
+
+  constexpr data_stack forward(auto& t, const data_stack& in) const {
+    context& c = t.context();
+    const shape_handle query = c.with_rank(detail::floating(t, in[0]), 3);
+    const shape_handle source = c.with_rank(in[1], 3);
+    const dim_handle heads = t.size("heads", heads_);
+    const dim_handle hidden = options_.hidden.has_value() ? t.size("hidden", options_.hidden) : query[2];
+    const dim_handle head_width = t.divide("the hidden width", hidden, "heads", heads);
+    const auto project = [&](shape_handle x, dim_handle width, std::string_view weight, std::string_view bias) {
+      return dense(width, {.weight = weight, .bias = bias}).forward(t, {x})[0].shape();
+    };
+
+    shape_handle k = project(source, hidden, "source_proj", "source_proj_b");
+    const shape_handle q = project(query, hidden, "query_proj", "query_proj_b");
+    shape_handle v = options_.project_values ? project(source, hidden, "ctx_proj", "ctx_proj_b") : source;
+    k = detail::cached(t, options_.cache, "key", k, 0, ops::concat);
+    v = detail::cached(t, options_.cache, "value", v, 0, ops::concat);
+    const shape_handle padding = options_.padded ? detail::swap_leading_axes(t, in[2]) : shape_handle();
+    const shape_list attended = t.context().call(ops::multi_head_attention, {q, k, v, padding}, {hidden, heads});
+    const shape_handle output = project(attended[0], query[2], "ctx_post_proj", "ctx_post_proj_b");
+    t.run(named("inner_att", per_dim_scale(head_width, where())), {});
+    if (t.wants_notes()) note_heads(t, q, k[0], heads, head_width);
+    return {output, detail::swap_leading_axes(t, attended[1])};
+  }
+
+ private:
+  struct per_dim_scale : layer {
+    dim_handle width;
+
+    constexpr per_dim_scale(dim_handle head_width, site where) : layer("scale", {0, 0}, where), width(head_width) {}
+    constexpr data_stack forward(auto& t, const data_stack&) const {
+      t.parameter("per_dim_scale", {width});
+      return {};
+    }
+  };
+
+  // The tensors in between, with the heads folded into the batch.
+  static constexpr void note_heads(trace& t, shape_handle q, dim_handle keys, dim_handle heads, dim_handle width) {
+    const auto note = [&](std::string_view name, const dim_list& dims) {
+      t.note(name, t.context().make_shape(dims, q.element()));
+    };
+    const dim_handle rows = q[1] * heads;
+    note("source_vecs", {keys, rows, width});
+    note("source_contexts", {rows, keys, width});
+    note("source_padding", {keys, rows});
+    note("head_probs", {q[0] * rows, keys});
+    note("head_context", {q[0] * rows, width});
+    note("context", {q[0] * q[1], q[2]});
+  }
+
+  layer_size heads_;
+  multi_head_options options_;
+};
+
+struct dot_product_options {
+  layer_size kv_heads{};  // as many as the heads if unset
+  bool rotary = false;
+  cache_options cache{};
+};
+
+// The core of attention, without parameters: q [B,T,heads*E], k and v [B,S,kv_heads*E] -> [B,T,heads*E].
+// Its cache is [B,kv_heads,S,E].
+class dot_product_attention : public layer {
+ public:
+  constexpr explicit dot_product_attention(layer_size heads, dot_product_options options = {},
+                                           site where = site::current())
+      : layer("dot_product_attention", {3, 1}, where), heads_(heads), options_(options) {}
+
+  constexpr data_stack forward(auto& t, const data_stack& in) const {
+    const dim_handle heads = t.size("heads", heads_);
+    const dim_handle kv_heads = options_.kv_heads.has_value() ? t.size("kv_heads", options_.kv_heads) : heads;
+    const auto split = [&](item x, dim_handle count, bool rotated) {
+      const shape_handle parts = t.call(ops::split_heads, {x}, {count});
+      return rotated ? t.call(ops::rotary_embedding, {parts}) : parts;
+    };
+    const auto kept = [&](std::string_view key, shape_handle update) {
+      return detail::cached(t, options_.cache, key, update, -2, ops::append_kv_cache);
+    };
+    const shape_handle q = split(in[0], heads, options_.rotary);
+    const shape_handle k = kept("key", split(in[1], kv_heads, options_.rotary));
+    const shape_handle v = kept("value", split(in[2], kv_heads, false));
+    const shape_handle y = t.call(ops::scaled_dot_product_attention.with({.enable_gqa = true}), {q, k, v});
+    return {t.call(ops::merge_heads, {y})};
+  }
+
+ private:
+  layer_size heads_;
+  dot_product_options options_;
+};
+
+struct grouped_query_options {
+  layer_size head_width{};  // the width over the heads if unset
+  bool rotary = false;
+  cache_options cache{};
+  dense_options projections{.weight = "weight", .bias = "", .output_major = true};
+};
+
+// Batch-major self-attention in which the heads share fewer keys and values: [B,T,D] -> [B,T,D].
+// Its projections are q_proj, k_proj, v_proj and o_proj.
+class grouped_query_attention : public layer {
+ public:
+  constexpr grouped_query_attention(layer_size heads, layer_size kv_heads, grouped_query_options options = {},
+                                    site where = site::current())
+      : layer("grouped_query_attention", {1, 1}, where), heads_(heads), kv_heads_(kv_heads), options_(options) {}
+
+  constexpr data_stack forward(auto& t, const data_stack& in) const {
+    const dim_handle width = in[0].shape()[-1];
+    const dim_handle heads = t.size("heads", heads_);
+    const dim_handle kv_heads = t.size("kv_heads", kv_heads_);
+    const dim_handle each = options_.head_width.has_value() ? t.size("head_width", options_.head_width)
+                                                            : t.divide("the width", width, "heads", heads);
+    dense_options projection = options_.projections;
+    const auto project = [&](std::string_view name, dim_handle units, const data_stack& x) {
+      return t.run(named(name, dense(units, projection, where())), x)[0];
+    };
+    const data_stack qkv{project("q_proj", heads * each, in), project("k_proj", kv_heads * each, in),
+                         project("v_proj", kv_heads * each, in)};
+    const data_stack attended =
+        dot_product_attention(heads, {kv_heads, options_.rotary, options_.cache}).forward(t, qkv);
+    projection.inputs = {};
+    return {project("o_proj", width, attended)};
+  }
+
+ private:
+  layer_size heads_;
+  layer_size kv_heads_;
+  grouped_query_options options_;
+};
+
+// Bahdanau's attention for one step: query [N,Q], source [S,B,D], padding [S,B] -> context [N,D], probabilities
+// [N,S]. N is a multiple of B, so the hypotheses of a beam share their source.
+class additive_attention : public layer {
+ public:
+  constexpr explicit additive_attention(layer_size hidden, site where = site::current())
+      : layer("additive_attention", {3, 2}, where), hidden_(hidden) {}
+
+  constexpr data_stack forward(auto& t, const data_stack& in) const {
+    context& c = t.context();
+    const shape_handle query = c.with_rank(detail::floating(t, in[0]), 2);
+    const shape_handle source = detail::swap_leading_axes(t, c.with_rank(in[1], 3));
+    const dim_handle hidden = t.size("hidden", hidden_);
+    const shape_handle w_source = t.parameter("source_var", {source[2], hidden});
+    const shape_handle w_query = t.parameter("query_var", {query[1], hidden});
+    const shape_handle v = t.parameter("hidden_var", {hidden});
+    const shape_handle queries =
+        c.make_shape({source[0], per_source(t, query[0], source[0]), query[1]}, query.element());
+    const shape_list out = t.context().call(
+        ops::additive_attention, {queries, source, source, w_query, w_source, v, detail::swap_leading_axes(t, in[2])});
+    if (t.wants_notes()) {
+      t.note("source_vecs", c.replace_dim(in[1], 2, hidden));
+      t.note("source_contexts", source);
+      t.note("source_padding", in[2]);
+    }
+    const auto rows = [&](shape_handle y) { return c.make_shape({query[0], y[2]}, y.element()); };
+    return {rows(out[0]), rows(out[1])};
+  }
+
+ private:
+  static constexpr dim_handle per_source(trace& t, dim_handle queries, dim_handle batch) {
+    context& c = t.context();
+    if (t.same(c.make_shape({queries}), c.make_shape({batch}))) return c.make_dim(1);  // even in an empty batch
+    return t.divide("the number of queries", queries, "the batch", batch);
+  }
+
+  layer_size hidden_;
+};
+
+}  // namespace layers
+}  // namespace conform
