@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <conform/adapters/safetensors.hpp>
+#include <conform/models/gpt2.hpp>
+#include <conform/models/llama.hpp>
 #include <conform/models/schemas.hpp>
 #include <conform/types.hpp>
 #include <cstdint>
@@ -308,6 +310,20 @@ TEST_CASE("a schema from a model's parameters") {
         names{"embed"});
   CHECK(check_checkpoint(checkpoint_schema(load("lstm.json")), load("lstm.json")).fits());
   CHECK_THROWS_AS(checkpoint_schema(manifest{{"a", {-1}}}), shape_error);
+}
+
+TEST_CASE("the forward passes and the schemas agree") {
+  const auto gpt2 = layers::pseudo_call(models::gpt2(), "i32[B,T]")->parameters.entries();
+  CHECK(messages(check_checkpoint(checkpoint_schema(gpt2), load("gpt2-124m.json"))) == "");
+  CHECK(messages(check_checkpoint(schemas::gpt2(), gpt2)) == "");
+
+  const models::llama open({.vocabulary = "V", .width = "D", .hidden = "F", .layer_count = 22, .kv_heads = 4});
+  const checkpoint_schema schema(layers::pseudo_call(open, "i32[B,T]")->parameters.entries());
+  const checkpoint_report report = check_checkpoint(schema, load("tinyllama-1.1b.json"));
+  CHECK(messages(report) == "");
+  CHECK(report.size("D") == 2048);
+  CHECK(report.size("F") == 5632);
+  CHECK(!check_checkpoint(schema, load("llama3-8b.json")).fits());
 }
 
 TEST_CASE("the text of a schema") {
