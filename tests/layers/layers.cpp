@@ -101,6 +101,7 @@ TEST_CASE("combinators refuse what Trax refuses") {
             .ends_with("each layer must take an input, but select takes none"));
   CHECK(run(layers::select({2}, 1), "[1]").ends_with("index 2 is out of range for 1 input"));
   CHECK(run(layers::select({-1}), "[1]").ends_with("index -1 is out of range for 1 input"));
+  CHECK(run(serial(layers::select({0}, -1)), "").ends_with("index 0 is out of range for 0 inputs"));
   CHECK(run(residual(layers::select({}, 1)), "[1]").ends_with("its layers give nothing to add"));
   CHECK(run(repeat(2, stub(1, 2)), "[1]").find("must give as many items as it takes") != std::string::npos);
   CHECK(run(repeat(-1, dense(2)), "[1]").ends_with("count must be at least 0 but is -1"));
@@ -260,6 +261,9 @@ TEST_CASE("state goes from step to step") {
   shape_tree surplus = prompt;
   surplus.insert("3", shorter);
   CHECK(outputs(pseudo_call(decoder, "[B,1,32]", surplus)) == "the state holds 3, which no layer keeps");
+
+  const auto twice = named("same", lstm(4, {.stateful = true}));
+  CHECK(run(serial(twice, twice), "[T,B,4]").ends_with("two layers keep state under the name same"));
 
   const lstm stateful(4, {.stateful = true});
   const shape_tree carry = pseudo_call(stateful, "[T,B,3]")->state;

@@ -7,3 +7,7 @@ if eigen.found()
 endif
 
 test('describe_model', python, args: [files('describe_model.py'), describe_model, meson.current_source_dir() / '../data/models'])
+
+if json.found()
+  test('model_checkpoints', executable('model_checkpoints', 'model_checkpoints.cpp', dependencies: [test_dep, json]))
+endif

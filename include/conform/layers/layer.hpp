@@ -93,14 +93,21 @@ class layer {
 
  protected:
   // Until it is given a name, a layer goes by its kind and a number: `dense_0`.
-  constexpr layer(std::string_view kind, layers::arity items, site where) : kind_(kind), arity_(items), where_(where) {}
+  constexpr layer(std::string_view kind, layers::arity items, site where)
+      : kind_(kind), arity_(possible(items)), where_(where) {}
 
   // A combinator passes "", and so adds nothing to the names of the parameters inside it.
   constexpr layer(std::string_view kind, layers::arity items, site where, std::string_view name)
-      : kind_(kind), name_(name), state_name_(name), arity_(items), where_(where), has_name_(true) {}
+      : kind_(kind), name_(name), state_name_(name), arity_(possible(items)), where_(where), has_name_(true) {}
 
  private:
   friend trace;
+
+  // A constructor cannot report, so an impossible count becomes the nearest, which the first call then fails on.
+  static constexpr layers::arity possible(layers::arity items) {
+    const auto clamp = [](int count) { return count < 0 ? 0 : (count < limits::outputs ? count : limits::outputs); };
+    return {clamp(items.inputs), clamp(items.outputs)};
+  }
 
   std::string_view kind_;
   std::string_view name_;

@@ -440,6 +440,16 @@ class trace {
     f.new_state.push_back({key, value});
   }
 
+  // A copy that follows the one before it needs no search for its name, which would make deep models quadratic.
+  constexpr void hand_up_state(const frame& f) {
+    frame& outer = *f.parent->keeper;
+    const text key = state_name(f);
+    const bool follows = f.running->numbered_ && !outer.new_state.empty() && outer.new_state.back().key != key &&
+                         outer.new_state.back().key == detail::numbered_name(f.running->state_name_, f.index - 1);
+    const item state = group(f.new_state, false);
+    follows ? void(outer.new_state.push_back({key, state})) : keep(outer, key, state);
+  }
+
   constexpr void require_no_surplus(const frame& f) {
     if (c_.failed() || f.old_state.size() <= f.new_state.size()) return;
     const item kept = group(f.new_state, false);
@@ -521,7 +531,8 @@ class trace {
       int at = 0;
       while (at < seen.size() && seen[at].first != l.kind_) ++at;
       if (at == seen.size()) seen.push_back({l.kind_, 0});
-      f.node = tree_.child(f.scope->node, text::of(l.kind_, '_', seen[at].second++), 0, false);
+      f.index = seen[at].second++;
+      f.node = tree_.child(f.scope->node, text::of(l.kind_, "_{i}"), f.index, false);
     }
     f.scope = &f;
     if (options_.summary)
@@ -539,7 +550,7 @@ class trace {
     }
     if (!f.new_state.empty()) {
       require_no_surplus(f);
-      keep(*f.parent->keeper, state_name(f), group(f.new_state, false));
+      hand_up_state(f);
     }
     if (c_.failed()) {
       if (!std::exchange(located_, true)) locate(f);
@@ -553,9 +564,7 @@ class trace {
     if (top_ == &root_) located_ = false;
   }
 
-  constexpr data_stack unknown_outputs(const layer& l) {
-    return data_stack(l.arity_.outputs > 0 ? l.arity_.outputs : 0, c_.unknown_shape());
-  }
+  constexpr data_stack unknown_outputs(const layer& l) { return data_stack(l.arity_.outputs, c_.unknown_shape()); }
 
   // ---- Wording. Paths are spelt only here, for a failure or a summary.
 
