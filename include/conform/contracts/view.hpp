@@ -30,15 +30,16 @@ class kept {
     }
   }
   constexpr kept(const kept& other) noexcept : target_(other.target_), box_(other.box_) {
-    if (box_ != nullptr) count(1);
+    if (box_ != nullptr) count(box_, 1);
   }
+  constexpr kept(kept&& other) noexcept : target_(other.target_), box_(std::exchange(other.box_, nullptr)) {}
   constexpr kept& operator=(kept other) noexcept {
     std::swap(target_, other.target_);
     std::swap(box_, other.box_);
     return *this;
   }
   constexpr ~kept() {
-    if (box_ != nullptr) release();
+    if (box_ != nullptr) release(box_);
   }
 
   constexpr const T& get() const { return *target_; }
@@ -53,13 +54,13 @@ class kept {
     long owners = 1;
   };
 
-  constexpr long count(long change) {
-    if (std::is_constant_evaluated()) return box_->owners += change;
-    return __atomic_add_fetch(&box_->owners, change, __ATOMIC_ACQ_REL);
+  static constexpr long count(box* shared, long change) {
+    if (std::is_constant_evaluated()) return shared->owners += change;
+    return __atomic_add_fetch(&shared->owners, change, __ATOMIC_ACQ_REL);
   }
 
-  [[gnu::noinline]] constexpr void release() {
-    if (count(-1) == 0) delete box_;
+  [[gnu::noinline]] static constexpr void release(box* shared) {
+    if (count(shared, -1) == 0) delete shared;
   }
 
   const T* target_ = nullptr;
@@ -101,7 +102,7 @@ struct holder<kept<T>> {
   constexpr holder(std::in_place_t, kept<Other>&& source) : value(source.get()) {}
 
   constexpr const T& get() const { return value.get(); }
-  static constexpr kept<T> pass(const holder& self) { return self.value; }
+  static constexpr kept<T> pass(auto&& self) { return std::forward<decltype(self)>(self).value; }
 };
 
 template <class Tensor, class Shape>

@@ -173,7 +173,8 @@ class shaped : public detail::parameter_view<Tensor, Pattern> {
     if constexpr (!std::same_as<incoming<Source>, own>) incoming<Source>::require(source, name, where);
     detail::holder<typename base::tensor_type> held(std::in_place,
                                                     detail::view_access::pass(std::forward<Source>(source)));
-    return base(detail::unchecked, held.pass(held), own::require(held.get(), name, where));
+    auto refined = own::require(held.get(), name, where);
+    return base(detail::unchecked, held.pass(std::move(held)), std::move(refined));
   }
 
  public:
