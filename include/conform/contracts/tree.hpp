@@ -168,7 +168,9 @@ class shape_tree {
     for (const char c : pattern) {
       if (c == '*') {
         while (at < path.size() && path[at] != '.' && path[at] != '[' && path[at] != ']') ++at;
-      } else if (at == path.size() || path[at++] != c) {
+      } else if (at < path.size() && path[at] == c) {
+        ++at;
+      } else {
         return false;
       }
     }
