@@ -88,23 +88,10 @@ class scanner {
     return found;
   }
 
-  constexpr int64_t number() {
-    if (!is_digit(peek())) fail("a number");
-    int64_t value = 0;
-    int length = 0;
-    for (; is_digit(peek(length)); ++length) {
-      if (!compute(size_op::multiply, value, 10, value) || !compute(size_op::add, value, peek(length) - '0', value)) {
-        fail("a number below 2^63");
-        return 0;
-      }
-    }
-    advance(length);
-    return value;
-  }
+  constexpr int64_t number() { return digits(1); }
+  constexpr int64_t signed_number() { return digits(accept('-') ? -1 : 1); }
 
   constexpr std::string_view rest() { return slice(std::exchange(at_, end_), end_); }
-
-  constexpr int64_t signed_number() { return accept('-') ? -number() : number(); }
 
   constexpr void fail(const char* expected) { fail_at(at_, expected); }
   constexpr void fail_at(int position, const char* expected) {
@@ -134,6 +121,22 @@ class scanner {
   }
 
  private:
+  // The sign goes on each digit, since the lowest int64_t has no positive twin.
+  constexpr int64_t digits(int64_t sign) {
+    if (!is_digit(peek())) fail("a number");
+    int64_t value = 0;
+    int length = 0;
+    for (; is_digit(peek(length)); ++length) {
+      if (!compute(size_op::multiply, value, 10, value) ||
+          !compute(size_op::add, value, sign * (peek(length) - '0'), value)) {
+        fail("a number below 2^63");
+        return 0;
+      }
+    }
+    advance(length);
+    return value;
+  }
+
   constexpr void skip_space() {
     while (at_ < end_) {
       const char c = source_.data()[at_];
