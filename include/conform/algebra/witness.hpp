@@ -27,7 +27,7 @@ class witness {
     for (int i = 1; i < shown_; ++i) {
       for (int j = i; j > 0 && pool.before(names_[j], names_[j - 1]); --j) std::swap(names_[j], names_[j - 1]);
     }
-    gather(conditions);
+    if (!gather(conditions)) return;
     values_.resize(names_.size(), 0);
     note_constants(a);
     note_constants(b);
@@ -49,7 +49,8 @@ class witness {
   }
 
  private:
-  constexpr void gather(const side_conditions& conditions) {
+  // False if they tie in more names than a search could find values for.
+  constexpr bool gather(const side_conditions& conditions) {
     buffer<bool> taken(conditions.size(), false);
     for (int seen = 0; seen < names_.size();) {
       seen = names_.size();
@@ -64,8 +65,10 @@ class witness {
         for (const form name : own) {
           if (!names_.contains(name)) names_.push_back(name);
         }
+        if (names_.size() > shown_ + most_tied_names) return false;
       }
     }
+    return true;
   }
 
   // Floors and maxima change their behaviour near the constants in them.
@@ -172,6 +175,7 @@ class witness {
 
   // In terms evaluated. Sized to leave most of Clang's default constexpr step limit to the rule.
   static constexpr int total_fuel = 1600;
+  static constexpr int most_tied_names = 32;
 
   const algebra& pool_;
   form a_;

@@ -145,13 +145,16 @@ class matcher {
   }
 
   // An expression with one variable left to solve goes first: 4*H gives H, and I+H waits for it.
+  // The search for one is kept short. Taken out of order, an expression is an open condition until it can be solved.
   constexpr void match_waiting() {
-    while (!waiting_.empty() && !e_.failed) {
-      int next = 0;
-      while (next < waiting_.size() && count_unbound(signature_.sizes[waiting_[next].size]) > 1) ++next;
-      if (next == waiting_.size()) next = 0;
+    constexpr int furthest = 64;
+    for (int first = 0; first < waiting_.size() && !e_.failed; ++first) {
+      const int end = waiting_.size() - first > furthest ? first + furthest : waiting_.size();
+      int next = first;
+      while (next < end && count_unbound(signature_.sizes[waiting_[next].size]) > 1) ++next;
+      if (next == end) next = first;
       const waiting_axis axis = waiting_[next];
-      waiting_.erase(next);
+      for (; next > first; --next) waiting_[next] = waiting_[next - 1];
       e_.require(relation::equal, axis.actual, evaluate(signature_.sizes[axis.size]));
     }
   }

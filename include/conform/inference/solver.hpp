@@ -133,7 +133,7 @@ class solver : public store {
     c.open = open;
     const int index = conditions.push_back(c);
     if (c.open) watch(index);
-    if (c.open && c.kind == relation::pinned) {
+    if (c.open && c.kind == relation::pinned && !pool.is_number(by_pins(current(dims[c.other.dim].made)))) {
       pins.push_back(index);
       ++version;
     }
@@ -259,8 +259,16 @@ class solver : public store {
     if (pool.is_zero(gap)) return ruling::proved;
     if (pool[gap].has_unknown) return solve(c, gap);
     if (pool.is_rational(gap)) return refute(c);
+    return search(c, gap);
+  }
+
+  // A search reads every condition, so those that find nothing are rationed to keep the total time linear.
+  constexpr ruling search(const condition& c, form gap) {
+    if (read_in_vain_ > int64_t{32} * conditions.size() && conditions.size() > 64) return ruling::open;
     const witness values(pool, gap, pool.number(0), assumptions());
-    return values ? refute(c, values.describe()) : ruling::open;
+    if (values) return refute(c, values.describe());
+    read_in_vain_ += conditions.size();
+    return ruling::open;
   }
 
   // Binding a variable of the running rule defines it. Binding any other unknown is a claim about real sizes.
@@ -393,6 +401,7 @@ class solver : public store {
 
   buffer<int, 8> woken_;
   bool waking_ = false;
+  int64_t read_in_vain_ = 0;
 };
 
 }  // namespace conform::detail

@@ -149,10 +149,14 @@ class store {
 
   // The number that `f` is, if it follows from a pinned expression: 2*B*T is 24 where B*T=12. Else `f`.
   constexpr form by_pins(form f, int except = -1) {
-    for (int i = 0; i < pins.size() && f != no_form && pool[f].has_name; ++i) {
+    if (pins.empty() || f == no_form || !pool[f].has_name) return f;
+    algebra::form_list names;
+    pool.collect_symbols(f, names);
+    for (int i = pins.size() > most_pins ? pins.size() - most_pins : 0; i < pins.size(); ++i) {
       const condition pin = conditions[pins[i]];
+      if (pins[i] == except || !mentions_all(dims[pin.other.dim].made, names)) continue;
       const form expression = current(dims[pin.other.dim].made);
-      if (pins[i] == except || expression == no_form || pool.is_rational(expression)) continue;
+      if (expression == no_form || pool.is_rational(expression)) continue;
       const form ratio = pool.apply(size_op::divide, pool.offset(f, -pool.constant_term(f)),
                                     pool.offset(expression, -pool.constant_term(expression)));
       if (!pool.is_rational(ratio)) continue;
@@ -211,7 +215,8 @@ class store {
     const form f = is_known(top) ? dims[top].label : dims[top].expression;
     if (f == no_form || has_unknown(top)) return {};
     if (const form atom = pool.sole_atom(f); atom != no_form && pool.is_symbol(atom)) return pool.name_of(atom);
-    return printer::print(pool, f).words;
+    if (pool[f].link < 0) pool.set_link(f, printed_.push_back(printer::print(pool, f).words));
+    return printed_[pool[f].link];
   }
 
   constexpr text print_dim(int dim) {
@@ -267,6 +272,15 @@ class store {
   }
 
  private:
+  static constexpr int most_pins = 64;  // only the latest are consulted, or many would take quadratic time
+
+  constexpr bool mentions_all(form f, const algebra::form_list& symbols) const {
+    for (const form s : symbols) {
+      if (!pool.mentions(f, s)) return false;
+    }
+    return true;
+  }
+
   constexpr bool is_stale(int top) const { return dims[top].expression > known && dims[top].version != version; }
 
   // Bindings can form chains as long as the graph, so this keeps its own stack.
@@ -298,6 +312,8 @@ class store {
     d.expression = known;
     d.value = pool.leading(f);
   }
+
+  buffer<text> printed_;  // an expression links to its text, since every piece of a split prints it again
 };
 
 }  // namespace conform::detail
