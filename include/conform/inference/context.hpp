@@ -24,6 +24,8 @@ struct erased_rule {
 
 struct access;
 
+inline constexpr int most_typed_outputs = 128;
+
 }  // namespace detail
 
 // Anything that a context can run: a rule object, or a rule from a registry.
@@ -130,7 +132,7 @@ class context : public detail::value_operations {
       call_->outputs[i] = e_.take(shape);
     } else if (call_ == nullptr || i != count || !signature().variadic_outputs()) {
       fail(error_kind::misuse, "the rule set output ", i, " but has ", detail::counted(count, "output"));
-    } else if (allows_outputs(count + 1)) {
+    } else if (is_within_outputs(count + 1)) {
       call_->outputs.push_back(e_.take(shape));
     }
   }
@@ -151,11 +153,13 @@ class context : public detail::value_operations {
     e_.mark_partial();
   }
 
-  // Fails unless that many outputs are within the limit. Ask before making them.
+  // Whether to make that many outputs. Past the limit it fails. In the compiler, more than a type can list are left
+  // to run time.
   constexpr bool allows_outputs(std::int64_t count) {
-    if (count > limits::outputs)
-      fail(error_kind::limit, "a call may have at most ", limits::outputs, " outputs but has ", count);
-    return count <= limits::outputs;
+    if (!is_within_outputs(count)) return false;
+    if (count <= detail::most_typed_outputs || !e_.quiet || call_ == nullptr || call_->depth > 0) return true;
+    set_unknown_outputs();
+    return false;
   }
 
   // Gives a size the name by which diagnostics will call it.
@@ -232,6 +236,12 @@ class context : public detail::value_operations {
   };
 
   constexpr const detail::signature_view& signature() const { return *e_.frames[e_.frame].signature; }
+
+  constexpr bool is_within_outputs(std::int64_t count) {
+    if (count > limits::outputs)
+      fail(error_kind::limit, "a call may have at most ", limits::outputs, " outputs but has ", count);
+    return count <= limits::outputs;
+  }
 
   constexpr shape_list invoke(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
                               std::string_view node) {
@@ -403,7 +413,15 @@ constexpr result<any_shapes> snapshot(const context& c, const shape_list& output
   if (c.failed()) return c.status().error();
   any_shapes shapes;
   shapes.count_is_known = outputs.count_is_known;
-  for (const shape_handle shape : outputs) shapes.push_back(shape.snapshot());
+  std::size_t length = 0;
+  for (const shape_handle shape : outputs) {
+    const any_shape& made = shapes[shapes.push_back(shape.snapshot())];
+    for (int axis = 0, rank = made.rank().value_or(0); axis < rank; ++axis) length += made.symbol(axis).size();
+    if (length <= limits::output_length) continue;
+    return diagnostic{.kind = error_kind::limit,
+                      .note = text::of("the names and expressions in the outputs of a call may have at most ",
+                                       limits::output_length, " characters")};
+  }
   return shapes;
 }
 

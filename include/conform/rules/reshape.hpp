@@ -79,6 +79,7 @@ struct regrouping {
 
   // The sizes, with the -1 worked out.
   constexpr dim_list solve() const {
+    if (sizes.size() > limits::rank) return c.make_shape(sizes).dims();  // refused before they are multiplied out
     int free = -1;
     dim_list others;
     for (int i = 0; i < sizes.size(); ++i) {

@@ -5,6 +5,7 @@ namespace conform::limits {
 
 inline constexpr int rank = 64;
 inline constexpr int outputs = 65536;          // of one call
+inline constexpr int output_length = 1 << 24;  // of all the names and expressions in them
 inline constexpr int text_length = 1 << 20;    // in bytes
 inline constexpr int nesting = 32;             // of parentheses in an expression
 inline constexpr int expression_tokens = 512;  // numbers, names and operators in an expression

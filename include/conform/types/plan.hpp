@@ -25,7 +25,7 @@ struct plan {
     int same_as;  // the first output with this type and these registers
   };
 
-  static constexpr int most_outputs = 128;
+  static constexpr int most_outputs = most_typed_outputs;
   static constexpr int most_dims = 512;
   static constexpr int most_steps = 512;
   static constexpr int most_chars = 4096;
