@@ -56,6 +56,23 @@ constexpr diagnostic unknown_output(const signature_view& signature, int output,
   return snapshot(call.c, call.outputs);
 }
 
+// Whether an argument is empty although its other sizes multiply past 2^63. The rule sees the 0 first; a plan cannot.
+constexpr bool has_vast_empty_shape(const call_site& site, const int64_t* sizes) {
+  for (int i = 0, slot = 0; i < site.count; ++i) {
+    bool empty = false;
+    bool vast = false;
+    int64_t product = 1;
+    for (int axis = 0; axis < site.arguments[i].count; ++axis) {
+      const int64_t fixed = site.arguments[i].dims[axis].size;
+      const int64_t size = fixed < 0 ? sizes[slot++] : fixed;
+      empty = empty || size == 0;
+      vast = vast || (size != 0 && !compute(size_op::multiply, product, size, product));
+    }
+    if (empty && vast) return true;
+  }
+  return false;
+}
+
 // Why a plan failed. Its verdict is final, even in the few cases that the rule cannot see from numbers alone.
 [[gnu::cold, gnu::noinline]] constexpr diagnostic* diagnose(const call_site& site, const int64_t* sizes) {
   const result<any_shapes> outputs = run_engine(site, {sizes});
@@ -69,6 +86,10 @@ constexpr diagnostic unknown_output(const signature_view& signature, int output,
   diagnostic error{.kind = error_kind::size,
                    .rule = site.rule->signature->name,
                    .note = "the sizes break a promise that their names make:"};
+  if (has_vast_empty_shape(site, sizes)) {
+    error.kind = error_kind::overflow;
+    error.note = "the sizes of an empty shape, without its zeros, multiply past 64 bits:";
+  }
   for (int i = 0, slot = 0; i < site.count; ++i) {
     const argument_descriptor& argument = site.arguments[i];
     const text shape = shape_text(argument.element, argument.count, [&](int axis) {
