@@ -30,6 +30,13 @@ foreach name, compiler : compilers
     )
   endforeach
   test(
+    'limits_' + name,
+    find_program(compiler),
+    args: [compile_flags, '-fsyntax-only', files('limits.cpp')],
+    suite: 'compile',
+    timeout: 300,
+  )
+  test(
     'codegen_' + name,
     python,
     args: [files('codegen.py', 'codegen.cpp'), compiler, compile_flags],

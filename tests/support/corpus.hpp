@@ -46,6 +46,9 @@ void check_plans(const std::vector<row>& rows);
 // Whatever sizes are hidden or named, a typed call gets a plan and never has to run the rule itself.
 void check_planned(const std::vector<row>& rows);
 
+// With sizes and attributes near 2^63, negative or 0, a row gives a diagnostic or real sizes, and its plan agrees.
+void check_extremes(const std::vector<row>& rows, int rounds);
+
 inline void check_everything(const std::vector<row>& rows) {
   check_rows(rows);
   check_hiding(rows);

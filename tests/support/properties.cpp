@@ -1,5 +1,6 @@
 #include <conform/types/plan.hpp>
 #include <doctest/doctest.h>
+#include <map>
 #include <memory>
 #include <ostream>
 #include <random>
@@ -118,7 +119,7 @@ class planned_call {
         const bool fixed = dim.kind == detail::dim_kind::fixed || dim.kind == detail::dim_kind::named_fixed;
         axes.push_back(std::to_string(fixed ? dim.size : at(plan_->results[next++])));
       }
-      outputs.push_back("[" + join(axes, ",") + "]");
+      outputs.push_back(std::string(element_name(output.element)) + "[" + join(axes, ",") + "]");
     }
     return join(outputs, ";");
   }
@@ -131,7 +132,100 @@ class planned_call {
   std::unique_ptr<detail::plan> plan_ = std::make_unique<detail::plan>();
 };
 
+constexpr std::int64_t highest = INT64_MAX;
+constexpr std::int64_t extremes[] = {0,
+                                     1,
+                                     3037000500,
+                                     std::int64_t{1} << 32,
+                                     highest / 4,
+                                     highest / 2,
+                                     highest / 2 + 1,
+                                     highest - 1,
+                                     highest,
+                                     highest,
+                                     -1,
+                                     -2,
+                                     -highest,
+                                     INT64_MIN};
+
+// Replaces each integer that is not part of a word or of a quoted text.
+template <class F>
+std::string map_integers(const std::string& source, F change) {
+  std::string out;
+  for (std::size_t at = 0, end = 0; at < source.size(); at = end) {
+    const char c = source[at];
+    end = c == '"' ? source.find('"', at + 1) + 1 : at + 1;
+    const bool is_number = c == '-' ? detail::is_digit(source[end]) : detail::is_digit(c);
+    while ((is_number || detail::is_letter(c)) && (detail::is_letter(source[end]) || detail::is_digit(source[end])))
+      ++end;
+    const std::string word = source.substr(at, end - at);
+    out += is_number ? std::to_string(change(std::stoll(word))) : word;
+  }
+  return out;
+}
+
+// A product that overflows on its way to a 0 is 0 to whichever stage knows of the 0 in time.
+bool overflows_beside_zero(const row& r) {
+  bool zero = false;
+  bool overflows = false;
+  const auto note_zero = [&](std::int64_t number) { return zero = zero || number == 0; };
+  map_integers(r.attributes + r.inputs, note_zero);
+  for (const std::string& shape : split(r.inputs, ';')) {
+    std::int64_t product = 1;
+    for (const std::string& size : sizes_of(shape)) {
+      overflows = overflows || (size != "0" && __builtin_mul_overflow(product, std::stoll(size), &product));
+    }
+  }
+  return zero && overflows;
+}
+
+// Equal numbers mostly change together, so that the row gets past the rule's comparisons and into its arithmetic.
+row made_extreme(row r, std::mt19937& random) {
+  const auto pick = [&] { return extremes[random() % std::size(extremes)]; };
+  const auto odds = 2 + random() % 4;
+  const bool together = random() % 4 > 0;
+  std::map<std::int64_t, std::int64_t> changes;
+  const auto change = [&](std::int64_t number) {
+    if (!together || !changes.contains(number)) changes[number] = random() % odds == 0 ? pick() : number;
+    return changes[number];
+  };
+  r.attributes = map_integers(r.attributes, change);
+  const bool may_be_negative = random() % 8 == 0;
+  r.inputs = map_integers(r.inputs, [&](std::int64_t number) {
+    const std::int64_t size = change(number);
+    return size >= 0 || may_be_negative ? size : number;
+  });
+  return r;
+}
+
 }  // namespace
+
+void check_extremes(const std::vector<row>& rows, int rounds) {
+  std::mt19937 random(5);
+  for (int i = 0; i < rounds; ++i) {
+    const row r = made_extreme(rows[random() % rows.size()], random);
+    // The notation has no negative sizes, but a difference can be one.
+    const std::string inputs = map_sizes(r.inputs, [](const std::string& s) { return s[0] == '-' ? "0+" + s : s; });
+    const answer got = reference(r.op, r.attributes, inputs);
+    INFO(r.describe(), " gave ", got.text);
+    CHECK((got.ok ? got.text.find('-') == std::string::npos : got.text.starts_with(r.op + ": ")));
+    if (inputs != r.inputs) {
+      CHECK(!got.ok);
+      continue;
+    }
+    for (const bool with_names : {false, true}) {
+      const planned_call call(r, random, with_names);
+      if (call.plan().refuted) {
+        CHECK((with_names || !got.ok));
+      } else if (!call.plan().runs_engine) {
+        REQUIRE(call.plan().missing_output < 0);
+        const std::string planned = call.run();
+        if (got.ok == (planned != "error") || !overflows_beside_zero(r))
+          CHECK(planned == (got.ok ? got.text : "error"));
+      }
+    }
+  }
+}
 
 void check_hiding(const std::vector<row>& rows) {
   std::mt19937 random(1);
