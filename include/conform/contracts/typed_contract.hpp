@@ -71,7 +71,7 @@ class typed_contract {
         .message();
   }
 
-  [[gnu::cold, gnu::noinline]] static constexpr diagnostic explain(Expected expected, Actual actual,
+  [[gnu::cold, gnu::noinline]] static constexpr diagnostic explain(const Expected& expected, const Actual& actual,
                                                                    std::string_view name, const diagnostic& reserve) {
     if constexpr (std::same_as<Expected, absent>) {
       return named({}, as_any_shape(actual), name, reserve);
