@@ -1,0 +1,194 @@
+// The libFuzzer targets, one for each parser. CONFORM_FUZZ_TARGET chooses one; see `run`.
+// An input is a few fields with tabs between them, like a row of a corpus.
+#include <conform/algebra.hpp>
+#include <conform/inference.hpp>
+#include <conform/models/checkpoint.hpp>
+#include <conform/testing/verify.hpp>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/reference.hpp"
+
+namespace {
+
+using namespace conform;
+
+class fields {
+ public:
+  explicit fields(std::string_view input) : rest_(input) {}
+
+  // A copy, so that reading past the end of any field is caught.
+  std::string next() {
+    const std::string_view field = rest_.substr(0, rest_.find('\t'));
+    rest_.remove_prefix(field.size() + (field.size() < rest_.size() ? 1 : 0));
+    return std::string(field);
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+void expect(bool holds, const char* promise, std::string_view evidence) {
+  if (holds) return;
+  std::fprintf(stderr, "BROKEN: %s: %.*s\n", promise, static_cast<int>(evidence.size()), evidence.data());
+  std::abort();
+}
+
+void check_message(const diagnostic& error) {
+  const text message = error.message();
+  bool printable = !message.empty();
+  for (const char c : message.view()) printable = printable && c >= ' ' && c <= '~';
+  expect(printable, "a message is one line of printable ASCII", message);
+}
+
+template <class T>
+bool succeeded(const result<T>& outcome) {
+  if (!outcome) check_message(outcome.error());
+  return outcome.has_value();
+}
+
+// Multiplied out, an expression may be past a limit on text, or show a side condition that can never hold.
+void check_reads_back(const text& printed) {
+  context c;
+  const shape_handle again = c.parse_shape(printed);
+  if (c.failed()) return expect(c.status().error().kind != error_kind::syntax, "what prints parses", printed);
+  expect(again.to_text() == printed, "what prints parses back", text::of(printed, " gave ", again.to_text()));
+}
+
+void check_outputs(const result<any_shapes>& outputs) {
+  if (!succeeded(outputs)) return;
+  for (int i = 0; i < outputs->size() && i < 8; ++i) {
+    const any_shape& shape = (*outputs)[i];
+    for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
+      expect(shape[axis].value_or(0) >= 0, "no size is negative", shape.to_text());
+    }
+    check_reads_back(shape.to_text());
+  }
+}
+
+void shapes(fields in) {
+  context c;
+  const shape_handle shape = c.parse_shape(in.next());
+  if (succeeded(c.status()) && shape) check_reads_back(shape.to_text());
+}
+
+// Plain arithmetic with a small number for each name, apart from the algebra. Empty if those are not admissible.
+std::optional<std::int64_t> evaluate(std::string_view expression, std::size_t sample) {
+  using value = std::optional<std::int64_t>;
+  detail::scanner in(expression, {});
+  detail::shape_parser parser(in);
+  const detail::size_syntax size = parser.sizes[parser.size()];
+  if (in.failed() || size.pinned >= 0) return {};
+  const auto leaf = [&](const detail::size_token& token) -> value {
+    if (token.kind == detail::token_kind::unknown) return {};
+    if (token.kind == detail::token_kind::number) return token.value;
+    return static_cast<std::int64_t>((std::hash<std::string_view>()(parser.name_of(token)) >> sample) % (2 + sample));
+  };
+  return fold_size(parser.tokens.begin(), size, leaf, [](detail::size_op op, value a, value b) -> value {
+    std::int64_t out = 0;
+    return a && b && compute(op, *a, *b, out) ? value(out) : value();
+  });
+}
+
+void check_equal(std::string_view lhs, std::string_view rhs, const char* promise) {
+  for (std::size_t sample = 0; sample < 12; sample += 2) {
+    const std::optional<std::int64_t> a = evaluate(lhs, sample);
+    const std::optional<std::int64_t> b = evaluate(rhs, sample);
+    expect(!a || !b || a == b, promise, text::of(lhs, " against ", rhs));
+  }
+}
+
+void expressions(fields in) {
+  const std::string lhs = in.next();
+  const std::string rhs = in.next();
+  const result<comparison> compared = explain_comparison(lhs, rhs);
+  if (succeeded(compared) && compared->verdict == verdict::equal) {
+    check_equal(lhs, rhs, "what is proved equal is equal");
+    expect(compare(rhs, lhs) != verdict::differ, "the order of the sides is free", lhs);
+  }
+  context c;
+  const dim_handle size = c.parse_dim(lhs);
+  if (succeeded(c.status())) check_equal(lhs, size.to_text(), "a normal form keeps the value");
+}
+
+void signatures(fields in) {
+  registry own;
+  const result<registered_rule> rule = own.add(in.next());
+  if (succeeded(rule)) check_outputs(infer(*rule, in.next()));
+}
+
+void attribute_texts(fields in) {
+  const std::string name = in.next();
+  const std::string given = in.next();
+  check_outputs(test::rules().infer(name, given, in.next()));
+}
+
+void einsum(fields in) {
+  const std::string equation = in.next();
+  check_outputs(test::rules().infer("einsum", "equation='" + equation + "'", in.next()));
+}
+
+void rearrange(fields in) {
+  const std::string pattern = in.next();
+  const std::string sizes = in.next();
+  check_outputs(test::rules().infer("rearrange", "pattern='" + pattern + "' " + sizes, in.next()));
+}
+
+void expectations(fields in) {
+  const result<registered_rule> rule = test::rules().find(in.next());
+  const std::string given = in.next();
+  const std::string inputs = in.next();
+  const std::string expected = in.next();
+  const std::string values = in.next();
+  if (!succeeded(rule)) return;
+  const tested_op op(*rule, given);
+  succeeded(verify_inference(values.empty() ? op : op.with_values(0, values), inputs, expected));
+}
+
+// A schema, then the name and the shape of each tensor.
+void checkpoints(fields in) {
+  const result<checkpoint_schema> schema = checkpoint_schema::parse(in.next());
+  if (!succeeded(schema)) return;
+  std::vector<checkpoint_tensor> tensors;
+  for (std::string name = in.next(); !name.empty(); name = in.next()) {
+    context c;
+    const shape_handle shape = c.parse_shape(in.next());
+    if (shape && !c.failed()) tensors.push_back({name, shape.snapshot()});
+  }
+  const checkpoint_report report =
+      check_checkpoint(tensors.size() % 2 == 0 ? *schema : schema->with_any_prefix(), tensors);
+  for (const checkpoint_problem& problem : report.problems) check_message(problem.error);
+  for (const checkpoint_size& size : report.sizes) expect(size.value >= 0, "no size is negative", report.to_text());
+}
+
+struct target {
+  std::string_view name;
+  void (*run)(fields);
+};
+
+constexpr target targets[] = {
+    {"shapes", shapes}, {"expressions", expressions}, {"signatures", signatures},     {"attributes", attribute_texts},
+    {"einsum", einsum}, {"rearrange", rearrange},     {"expectations", expectations}, {"checkpoints", checkpoints}};
+
+target chosen() {
+  const char* const name = std::getenv("CONFORM_FUZZ_TARGET");
+  for (const target& t : targets) {
+    if (name != nullptr && t.name == name) return t;
+  }
+  std::fputs("Set CONFORM_FUZZ_TARGET to one of:", stderr);
+  for (const target& t : targets) std::fprintf(stderr, " %s", t.name.data());
+  std::fputs("\n", stderr);
+  std::exit(2);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, std::size_t size) {
+  static const target running = chosen();
+  running.run(fields({reinterpret_cast<const char*>(data), size}));
+  return 0;
+}
