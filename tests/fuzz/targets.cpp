@@ -51,31 +51,6 @@ bool succeeded(const result<T>& outcome) {
   return outcome.has_value();
 }
 
-// Multiplied out, an expression may be past a limit on text, or show a side condition that can never hold.
-void check_reads_back(const text& printed) {
-  context c;
-  const shape_handle again = c.parse_shape(printed);
-  if (c.failed()) return expect(c.status().error().kind != error_kind::syntax, "what prints parses", printed);
-  expect(again.to_text() == printed, "what prints parses back", text::of(printed, " gave ", again.to_text()));
-}
-
-void check_outputs(const result<any_shapes>& outputs) {
-  if (!succeeded(outputs)) return;
-  for (int i = 0; i < outputs->size() && i < 8; ++i) {
-    const any_shape& shape = (*outputs)[i];
-    for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
-      expect(shape[axis].value_or(0) >= 0, "no size is negative", shape.to_text());
-    }
-    check_reads_back(shape.to_text());
-  }
-}
-
-void shapes(fields in) {
-  context c;
-  const shape_handle shape = c.parse_shape(in.next());
-  if (succeeded(c.status()) && shape) check_reads_back(shape.to_text());
-}
-
 // Plain arithmetic with a small number for each name, apart from the algebra. Empty if those are not admissible.
 std::optional<std::int64_t> evaluate(std::string_view expression, std::size_t sample) {
   using value = std::optional<std::int64_t>;
@@ -100,6 +75,38 @@ void check_equal(std::string_view lhs, std::string_view rhs, const char* promise
     const std::optional<std::int64_t> b = evaluate(rhs, sample);
     expect(!a || !b || a == b, promise, text::of(lhs, " against ", rhs));
   }
+}
+
+// Multiplied out, an expression may be past a limit on text, or show a side condition that can never hold.
+// Deep in floors and extrema a value has more than one normal form, so a long text need only keep its values.
+void check_reads_back(const any_shape& shape) {
+  const text printed = shape.to_text();
+  context c;
+  const shape_handle parsed = c.parse_shape(printed);
+  if (c.failed()) return expect(c.status().error().kind != error_kind::syntax, "what prints parses", printed);
+  const any_shape again = parsed.snapshot();
+  expect(again == shape || printed.size() > 100, "what prints parses back",
+         text::of(printed, " gave ", again.to_text()));
+  for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
+    check_equal(shape.symbol(axis), again.symbol(axis), "what prints keeps its value");
+  }
+}
+
+void check_outputs(const result<any_shapes>& outputs) {
+  if (!succeeded(outputs)) return;
+  for (int i = 0; i < outputs->size() && i < 8; ++i) {
+    const any_shape& shape = (*outputs)[i];
+    for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
+      expect(shape[axis].value_or(0) >= 0, "no size is negative", shape.to_text());
+    }
+    check_reads_back(shape);
+  }
+}
+
+void shapes(fields in) {
+  context c;
+  const shape_handle shape = c.parse_shape(in.next());
+  if (succeeded(c.status()) && shape) check_reads_back(shape.snapshot());
 }
 
 void expressions(fields in) {

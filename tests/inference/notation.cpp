@@ -37,6 +37,9 @@ TEST_CASE("what prints parses back") {
        {"[]", "?", "-", "f32?", "bf16[B,T=7,?,4*H,0]", "[P+S=9,min(T,W)]", "[9223372036854775807]"}) {
     CHECK(parsed(text) == text);
   }
+  for (const char* text : {"[N/(A+B)/(A+C)]", "[N/(A+1)/(A+1)/2]", "[N/H/(A+B)/(C+D)/(A+B)]"}) {
+    CHECK(parsed(parsed(text)) == parsed(text));
+  }
 }
 
 TEST_CASE("text as people type and paste it") {

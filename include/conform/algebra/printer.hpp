@@ -89,9 +89,21 @@ class printer {
     const bool negative = pool_.leading(fractions) < 0;
     const form above = pool_.as_fraction(negative ? pool_.negate(fractions) : fractions).numerator;
     if (above == no_form) return false;
-    out.push_back({join(size_op::divide, sum(above), product(below, pool_.denominator(fractions))), negative});
+    out.push_back({quotient(sum(above), below, pool_.denominator(fractions)), negative});
     add_pieces(pool_.subtract(p, fractions), out);
     return true;
+  }
+
+  // Sums divide one after another, since their product would be read back multiplied out, as another form.
+  constexpr phrase quotient(const phrase& above, form below, int64_t coefficient) {
+    const int last = pool_.factors(below) - 1;
+    const auto is_sum = [&](int i) { return i >= 0 && pool_.kind(pool_.atom(below, i)) == form_kind::group; };
+    if (!is_sum(last) || (pool_.exponent(below, last) == 1 && !is_sum(last - 1))) {
+      return join(size_op::divide, above, product(below, coefficient));
+    }
+    const form group = pool_.atom(below, last);
+    return join(size_op::divide, quotient(above, pool_.combine(below, pool_.power(group, 1), -1), coefficient),
+                sum(pool_.child(group, 0)));
   }
 
   constexpr phrase product(form m, int64_t coefficient, int64_t divisor = 1) {
