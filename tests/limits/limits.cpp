@@ -117,6 +117,7 @@ TEST_CASE_FIXTURE(capped, "many names and unknowns take linear time") {
 TEST_CASE_FIXTURE(capped, "many pinned expressions take linear time") {
   CHECK(say("concat", "-", repeat("[A#*B#=12]", many)) == "[120000]");
   CHECK(has(say("concat", "-", repeat("[A#+A@=2]", many / 5) + ";[A0=1];[A2000=2]"), "must be A2000 = 1 but is 2"));
+  CHECK(say("concat", "-", repeat("[A+@*B=7]", many / 20)) == "[3500]");
   // Saying one again does not push the others out of mind.
   CHECK(has(say("concat", "-", "[P*Q=6];" + repeat("[A*B=12]", 100) + ";[P*Q=7]"), "must be P*Q = 6 but is 7"));
 }
@@ -130,6 +131,7 @@ TEST_CASE_FIXTURE(capped, "many open conditions take linear time") {
 
 TEST_CASE_FIXTURE(capped, "a signature solves many inputs in linear time") {
   CHECK(by_signature("f(x...: [2*N]) -> [N]", repeat("[6]", 10 * many)) == "[3]");
+  CHECK(by_signature("f(x...: [A*B]) -> []", repeat("[?]", many)) == "[]");
   CHECK(by_signature("f(x...: [A+B]) -> [A+B]", repeat("[6]", many)) == "[6]");
   CHECK(by_signature("f(" + repeat("x#: [I+H]", 100, ",") + ", w: [4*H]) -> [I]", repeat("[7]", 100) + ";[8]") ==
         "[5]");
