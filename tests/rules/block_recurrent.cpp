@@ -35,7 +35,7 @@ TEST_CASE("block_lstm solves for what partial shapes leave out") {
   CHECK(say("block_lstm", "-", "?;[T,B,?];?;?;?;?;?;?;[8]").starts_with("[T,B,2];"));
   CHECK(say("block_lstm", "-", "?;?;?;?;[100,1024];?;?;?;?") ==
         "block_lstm: w axis 0 must be at least 256 but is 100 (H = 256 from w axis 1); it must equal I+H; w is "
-        "[100,1024]; its transpose would fit");
+        "[100,1024]");
 }
 
 TEST_CASE("two batches that both say B are compared at run time") {

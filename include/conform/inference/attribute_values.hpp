@@ -40,7 +40,8 @@ constexpr text attribute_text(const attr::named_sizes& value) { return value.lis
 // To six decimals.
 constexpr text attribute_text(double value) {
   constexpr std::int64_t scale = 1000000;
-  if (!(value > -1e12 && value < 1e12)) return {};
+  const bool in_range = value > -1e12 && value < 1e12;
+  if (!in_range) return {};
   const auto fixed =
       static_cast<std::int64_t>((value < 0 ? -value : value) * scale + 0.5);  // NOLINT(*-incorrect-roundings)
   text out = text::of(value < 0 ? "-" : "", fixed / scale, fixed % scale != 0 ? "." : "");

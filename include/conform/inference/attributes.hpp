@@ -135,7 +135,7 @@ class attributes {
     in.expect_end("the end of the value");
     if (!in.failed()) return;
     e_->fail([&](detail::explainer&) {
-      const diagnostic cause = in.error();
+      diagnostic cause = in.error();
       if (cause.kind == error_kind::limit) return cause;
       diagnostic out = type_error(name, type, value);
       out.note = cause.note;

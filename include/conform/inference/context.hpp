@@ -105,6 +105,16 @@ class context : public detail::value_operations {
     e_.fail([&](detail::explainer&) { return error; });
   }
 
+  // Runs `check`, and if it fails lets `reword(diagnostic&)` say it better. A check that taught the context something
+  // may have broken an earlier rule's condition instead, so its diagnostic is left alone.
+  template <std::invocable Check, std::invocable<diagnostic&> Reword>
+  constexpr void reworded(const Check& check, const Reword& reword) {
+    if (e_.failed) return;
+    const int version = e_.version;
+    check();
+    if (e_.failed && !e_.quiet && e_.version == version) reword(*e_.failure.get());
+  }
+
   // ---- Inside a rule
 
   // Includes inputs given as absent, but not optional ones left off the end.
@@ -349,6 +359,7 @@ class context : public detail::value_operations {
                                                            const size_arguments& sizes) {
     diagnostic* const error = e_.failure.get();
     if (error == nullptr || !error->axis || error->rule != rule.signature->name || !error->hint.empty()) return;
+    if (error->kind == error_kind::lower_bound || error->kind == error_kind::upper_bound) return;
     detail::buffer<size_origin> places{{{}, {}, error->input, error->axis.value_or(0)}};
     places.append(error->origins);
     for (int p = 0; p < places.size() && p < 3; ++p) {

@@ -230,13 +230,15 @@ class explainer {
     return {size, simple ? binding::atom : binding::sum};
   }
 
-  constexpr bool is_local(int dim) const { return frame_ < 0 || dim >= store_.frames[frame_].first_dim; }
+  constexpr bool is_local(int dim) const {
+    return !store_.dims[dim].is_callers && (frame_ < 0 || dim >= store_.frames[frame_].first_dim);
+  }
 
   // Leaves out adding 0 and multiplying by 1, which rules write for generality.
   constexpr phrase recipe(int dim, int depth) {
     const dim_record d = store_.dims[dim];
-    const phrase a = formula({d.a, -1}, depth + 1);
-    const phrase b = formula({d.b, -1}, depth + 1);
+    phrase a = formula({d.a, -1}, depth + 1);
+    phrase b = formula({d.b, -1}, depth + 1);
     if ((d.op == size_op::add && a.words == "0") || (d.op == size_op::multiply && a.words == "1")) return b;
     if (d.op <= size_op::subtract ? b.words == "0" : d.op <= size_op::floor_divide && b.words == "1") return a;
     return join(d.op, a, b);

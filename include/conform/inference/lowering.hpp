@@ -30,6 +30,7 @@ constexpr int lower_size(engine& e, const shape_parser& parser, const size_synta
     return dim;
   };
   const int dim = fold_size(parser.tokens.begin(), size, leaf, combine);
+  e.dims[dim].is_callers = e.dims[dim].made != known;
   return size.pinned >= 0 ? labelled(e, dim, size.pinned) : dim;
 }
 

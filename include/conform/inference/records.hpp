@@ -44,6 +44,7 @@ struct dim_record {
   source from;
   size_op op;
   bool may_be_negative;
+  bool is_callers;  // the caller wrote it in their own names, so its recipe is not the rule's formula
 };
 
 struct shape_record {

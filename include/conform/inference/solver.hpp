@@ -227,8 +227,8 @@ class solver : public store {
 
   constexpr ruling judge_stretch(const condition& c, int x, int y) {
     if (is_plain(x, 1)) return ruling::proved;
-    if (has_unknown(x) && !(is_known(y) && dims[y].value == 1))
-      return form_of(x) == form_of(y) ? ruling::proved : ruling::open;
+    const bool target_is_one = is_known(y) && dims[y].value == 1;
+    if (has_unknown(x) && !target_is_one) return form_of(x) == form_of(y) ? ruling::proved : ruling::open;
     return judge_equal(c, x, y);
   }
 

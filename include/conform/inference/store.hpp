@@ -76,7 +76,7 @@ class store {
 
   constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1) {
     const int dim = dims.size();
-    *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, {}, value < 0};
+    *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, {}, value < 0, false};
     return dim;
   }
   constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }

@@ -97,7 +97,7 @@ struct scaled_dot_product_attention {
       d.hint =
           text::of("it lines up with the last axes of the scores ", scores.to_text(), ", so it may lack an axis of 1");
     };
-    if (certain == limits::rank) return explained(c, [&] { c.broadcast_to(mask, scores, reason); }, show_alignment);
+    if (certain == limits::rank) return c.reworded([&] { c.broadcast_to(mask, scores, reason); }, show_alignment);
     for (int i = 1; i <= certain && i <= mask.rank().value_or(0); ++i) c.broadcast_to(mask[-i], scores[-i], reason);
   }
 };
@@ -129,11 +129,11 @@ struct multi_head_attention {
 
     dim_list padding = batch;
     padding.push_back(keys);
-    explained(
-        c, [&] { c.expect(c.input(3), padding); },
-        [&](diagnostic& d) {
-          if (batched && !o.batch_first && d.axis == 0) d.hint = "set batch_first if axis 0 of query is the batch";
-        });
+    c.reworded([&] { c.expect(c.input(3), padding); },
+               [&](diagnostic& d) {
+                 if (batched && !o.batch_first && d.axis == 0)
+                   d.hint = "set batch_first if axis 0 of query is the batch";
+               });
     if (const shape_handle mask = c.input(4); mask && c.with_rank_between(mask, 2, 3).rank()) {
       dim_list wanted{query[time], keys};
       if (mask.rank() == 3) wanted.insert(0, batched ? batch[0] * heads : heads);

@@ -7,16 +7,6 @@
 // What the rules that move, cut and join axes have in common.
 namespace conform::detail {
 
-// Runs `check`, and lets `reword` improve the diagnostic if it fails. A check that taught the context something may
-// have broken an earlier rule's condition instead, so its diagnostic is left alone.
-constexpr void explained(context& c, const auto& check, const auto& reword) {
-  engine& e = access::engine_of(c);
-  if (e.failed) return;
-  const int version = e.version;
-  check();
-  if (e.failed && !e.quiet && e.version == version) reword(*e.failure.get());
-}
-
 // Drops the formula, for a size that the caller wrote: every name left is then theirs, and needs no marking.
 constexpr void without_formula(diagnostic& d) {
   constexpr std::string_view mark = "your ";
@@ -34,12 +24,11 @@ constexpr text list_text(const dim_list& sizes) {
 
 constexpr void require_size_at(context& c, std::string_view option, const dim_list& sizes, int i,
                                const char* reason = nullptr) {
-  explained(
-      c, [&] { c.require_at_least(sizes[i], 0, reason); },
-      [&](diagnostic& d) {
-        without_formula(d);
-        d.input = text::of(option, '[', i, ']');
-      });
+  c.reworded([&] { c.require_at_least(sizes[i], 0, reason); },
+             [&](diagnostic& d) {
+               without_formula(d);
+               d.input = text::of(option, '[', i, ']');
+             });
 }
 
 // The items of a list option, none of which may be negative.

@@ -97,11 +97,10 @@ struct einsum {
         all.sizes.push_back(x[i]);
         continue;
       }
-      explained(
-          c, [&] { all.sizes[seen] = c.broadcast(all.sizes[seen], x[i]); },
-          [&](diagnostic& d) {
-            d.note = text::of("both are index ", term[i].name, d.note.empty() ? "" : ", and ", d.note);
-          });
+      c.reworded([&] { all.sizes[seen] = c.broadcast(all.sizes[seen], x[i]); },
+                 [&](diagnostic& d) {
+                   d.note = text::of("both are index ", term[i].name, d.note.empty() ? "" : ", and ", d.note);
+                 });
     }
   }
 };

@@ -105,11 +105,10 @@ constexpr void recurrent_layers(context& c, const auto& o, const dim_list& width
   for (int i = 0; i < widths.size(); ++i) {
     dim_list state{stacked, widths[i]};
     if (rank == 3) state.insert(1, x[o.batch_first ? 0 : 1]);
-    explained(
-        c, [&] { c.expect(c.input(i + 1), state); },
-        [&](diagnostic& d) {
-          if (o.batch_first && rank == 3 && d.axis == 0) d.note = "batch_first does not apply to the states";
-        });
+    c.reworded([&] { c.expect(c.input(i + 1), state); },
+               [&](diagnostic& d) {
+                 if (o.batch_first && rank == 3 && d.axis == 0) d.note = "batch_first does not apply to the states";
+               });
     c.set_output(i + 1, c.make_shape(state));
   }
 }

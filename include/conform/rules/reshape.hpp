@@ -93,10 +93,10 @@ struct regrouping {
     const dim_handle given = merged_size(c, others);
     dim_list solved = sizes;
     if (free < 0) {
-      explained(c, [&] { c.merge(given, count); }, [&](diagnostic& d) { say_unequal(d, given); });
+      c.reworded([&] { c.merge(given, count); }, [&](diagnostic& d) { say_unequal(d, given); });
     } else {
-      explained(c, [&] { c.require_at_least(given, 1); }, [&](diagnostic& d) { say_ambiguous(d); });
-      explained(c, [&] { c.require_divisible(count, given); }, [&](diagnostic& d) { say_indivisible(d, given); });
+      c.reworded([&] { c.require_at_least(given, 1); }, [&](diagnostic& d) { say_ambiguous(d); });
+      c.reworded([&] { c.require_divisible(count, given); }, [&](diagnostic& d) { say_indivisible(d, given); });
       solved[free] = others.empty() ? count : count / given;
     }
     return solved;

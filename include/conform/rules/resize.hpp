@@ -113,11 +113,10 @@ struct narrow {
     const dim_handle length = c.size(o.length);
     c.require_at_least(length, 0);
     if (!is_always_at_least(c, start, 0)) {
-      explained(c, [&] { c.require_at_least(start, 0 - whole, "it counts back from the end"); }, without_formula);
+      c.reworded([&] { c.require_at_least(start, 0 - whole, "it counts back from the end"); }, without_formula);
     }
-    explained(
-        c, [&] { c.require_at_least(whole, c.add(from_start(c, start, whole), length)); },
-        [](diagnostic& d) { d.hint = "slice would stop at the end instead"; });
+    c.reworded([&] { c.require_at_least(whole, c.add(from_start(c, start, whole), length)); },
+               [](diagnostic& d) { d.hint = "slice would stop at the end instead"; });
     c.set_output(0, c.replace_dim(x, *o.axis, length));
   }
 };
@@ -137,12 +136,11 @@ struct pad {
     for (int i = 0; i < padded; ++i) {
       dim_handle& size = dims[dims.size() - 1 - i];
       const dim_handle added = amounts[2 * i] + amounts[2 * i + 1];
-      explained(
-          c, [&] { c.require_at_least(size, 0 - added, "that much is cropped"); },
-          [](diagnostic& d) {
-            without_formula(d);
-            d.hint = "pad lists the last axis first";
-          });
+      c.reworded([&] { c.require_at_least(size, 0 - added, "that much is cropped"); },
+                 [](diagnostic& d) {
+                   without_formula(d);
+                   d.hint = "pad lists the last axis first";
+                 });
       if (!added.is_literal(0)) size = size + added;
     }
     c.set_output(0, c.make_shape(dims));
@@ -182,7 +180,7 @@ struct broadcast_to {
     const dim_list sizes = checked_sizes(c, "shape", o.shape);
     const shape_handle y = c.make_shape(sizes);
     c.with_rank_between(c.input(0), 0, sizes.size(), "broadcasting never drops an axis");
-    explained(c, [&] { c.broadcast_to(c.input(0), y, reason); }, without_formula);
+    c.reworded([&] { c.broadcast_to(c.input(0), y, reason); }, without_formula);
     c.set_output(0, y);
   }
 };
