@@ -1,6 +1,6 @@
 // Pairs of functions for codegen.py: a typed call, and the same checks written by hand.
-#include <conform/rules/attention.hpp>
-#include <conform/rules/block_recurrent.hpp>
+#include <conform/adapters/eigen.hpp>
+#include <conform/conform.hpp>
 #include <cstdint>
 
 using namespace conform;
@@ -61,5 +61,20 @@ int64_t typed_attention(const queries& q, const keys& k, const keys& v, const sh
 int64_t hand_attention(const int64_t* q, const int64_t* k, const int64_t* v, const int64_t* mask) {
   if (k[0] != q[0] || v[0] != q[0] || v[1] != k[1] || mask[0] != q[1] || mask[1] != k[1]) refuse();
   return q[1];
+}
+
+int64_t typed_conv(const shape_t<"[B,?,H,W]">& x) {
+  const auto y = ops::conv.with<{.stride = {2, 2}, .padding = {1, 1}}>()(x, shape_t<"[8,3,3,3]">{});
+  return y[2] ^ y[3];
+}
+int64_t hand_conv(const int64_t* x) {
+  if (x[1] != 3 || x[2] < 1 || x[3] < 1) refuse();
+  return ((x[2] - 1) / 2 + 1) ^ ((x[3] - 1) / 2 + 1);
+}
+
+int64_t typed_with_shape(const Eigen::MatrixXf& m) { return with_shape<"[B,128]">(m, "m").shape()[0]; }
+int64_t hand_with_shape(const Eigen::MatrixXf& m) {
+  if (m.cols() != 128) refuse();
+  return m.rows();
 }
 }

@@ -42,3 +42,13 @@ configure() {
 compile() {
   ninja -C "$build" -j "${CONFORM_JOBS:-$(nproc)}" "$@" >&2
 }
+
+# need_conda NAME PACKAGE...: installs conda-forge packages under .cache/NAME. Fails if micromamba is missing.
+need_conda() {
+  local prefix=$root/.cache/$1
+  shift
+  [ ! -d "$prefix/conda-meta" ] || return 0
+  command -v micromamba >/dev/null || { echo "micromamba is missing, so these cannot be installed: $*" >&2; return 1; }
+  echo "Installing from conda-forge: $*" >&2
+  micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2
+}

@@ -1,0 +1,164 @@
+"""bench.py ROOT BUILD [SECTION...]: prints Markdown tables. Use tests/bench/run."""
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+root, build = Path(sys.argv[1]), Path(sys.argv[2])
+here = root / "tests/bench"
+build.mkdir(exist_ok=True)
+COMPILERS = ["g++", "clang++-19"]
+EIGEN = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).replace("-I", "-isystem").split()
+FLAGS = ["-std=c++20", f"-I{root}/include", *EIGEN]
+
+
+def table(*heading):
+    print()
+    row(*heading)
+    row(*["---"] * len(heading))
+
+
+def row(*cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def instructions():
+    for compiler in COMPILERS:
+        print(f"\n{compiler} -O2", flush=True)
+        check = root / "tests/compile/codegen"
+        subprocess.run([sys.executable, f"{check}.py", f"{check}.cpp", compiler, *FLAGS])
+
+
+def google_benchmark(name, command, *arguments):
+    """The fastest repetition of each benchmark."""
+    subprocess.run([*command, "-lbenchmark", "-pthread", "-o", build / name], check=True)
+    options = ["--benchmark_format=json", "--benchmark_repetitions=5", "--benchmark_min_time=0.2", *arguments]
+    runs = json.loads(subprocess.check_output([build / name, *options]))["benchmarks"]
+    if any(run.get("error_occurred") for run in runs):
+        sys.exit(f"a benchmark of {name} failed")
+    runs = sorted((run for run in runs if run["run_type"] == "iteration"), key=lambda run: -run["cpu_time"])
+    return {run["name"]: run for run in runs}
+
+
+def duration(ns):
+    return f"{ns:.0f} ns" if ns < 1e4 else f"{ns / 1e3:.0f} us" if ns < 1e7 else f"{ns / 1e6:.0f} ms"
+
+
+def peers():
+    times = {}
+    tf, python = root / ".cache/tensorflow", root / ".cache/pytorch/bin/python"
+    if tf.exists():
+        folders = [f"-isystem{tf}/include/{part}" for part in ("", "tensorflow/third_party", "tensorflow/third_party/xla")]
+        libraries = ["-ltensorflow_cc", "-ltensorflow_framework", "-lprotobuf", "-labsl_status"]
+        link = [f"-L{tf}/lib", f"-Wl,-rpath,{tf}/lib", "-Wl,--no-as-needed", *libraries]
+        command = ["g++", "-std=c++17", "-O2", "-DNDEBUG", *folders, here / "tensorflow.cpp", *link]
+        times |= {name: run["cpu_time"] for name, run in google_benchmark("tensorflow", command).items()}
+    if python.exists():
+        times["llama"] = float(subprocess.check_output([python, here / "llama_meta.py"]))
+    return times
+
+
+def speed():
+    ours = google_benchmark("speed", ["g++", *FLAGS, "-O2", "-DNDEBUG", here / "speed.cpp"])
+    debug = google_benchmark("debug", ["g++", *FLAGS, here / "speed.cpp"], "--benchmark_filter=typed")
+    theirs = peers()
+    table("Run time", "conform", "Allocations", "Peer", "Faster by")
+    for name, peer in ("block_lstm", "TensorFlow"), ("matmul", "TensorFlow"), ("llama", "PyTorch"):
+        time = ours[name]["cpu_time"]
+        versus = [f"{peer} skipped (see --peers)", ""]
+        if name in theirs:
+            versus = [f"{peer} {duration(theirs[name])}", f"{theirs[name] / time:.1f}x"]
+        row(name, duration(time), f"{ours[name]['allocations']:.0f}", *versus)
+    for level, runs in ("-O2", ours), ("-O0", debug):
+        run = runs["typed_block_lstm"]
+        row(f"typed block_lstm, all ?, {level}", duration(run["cpu_time"]), f"{run['allocations']:.0f}", "", "")
+    table("Growth", "10,000", "100,000", "Time", "Memory")
+    for name in "graph", "checkpoint":
+        small, large = ours[f"{name}/10000"], ours[f"{name}/100000"]
+        cells = [f"{duration(run['cpu_time'])}, {run['bytes'] / 1e6:.1f} MB" for run in (small, large)]
+        row(name, *cells, *(f"{large[key] / small[key]:.1f}x" for key in ("cpu_time", "bytes")))
+
+
+def compile_cost(compiler, source, *flags, repeats=3):
+    """The least CPU seconds of a few compilations, and the most megabytes."""
+    (build / "unit.cpp").write_text(source)
+    usages = []
+    for _ in range(repeats):
+        process = subprocess.Popen([compiler, *FLAGS, *flags, "-c", build / "unit.cpp", "-o", build / "unit.o"])
+        _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            sys.exit("a benchmark did not compile")
+        usages.append(usage)
+    return min(u.ru_utime + u.ru_stime for u in usages), max(u.ru_maxrss for u in usages) / 1024
+
+
+LSTM = "#include <conform/rules/block_recurrent.hpp>\nusing namespace conform;\n"
+
+
+def lstm_shapes(k):
+    features, cells = 10 + k, 3000 + k
+    return [[], [7, 3, features], [3, cells], [3, cells], [features + cells, 4 * cells], *[[cells]] * 3, [4 * cells]]
+
+
+def checks(count, spell):
+    calls = (", ".join(map(spell, lstm_shapes(k))) for k in range(count))
+    return LSTM + "".join(f"static_assert(require<ops::block_lstm, {call}>);\n" for call in calls)
+
+
+def as_types(sizes):
+    return f"shape<{', '.join(f'static_dim<{size}>' for size in sizes)}>"
+
+
+def build_time():
+    def each(source, **options):
+        return [compile_cost(compiler, source, **options) for compiler in COMPILERS]
+
+    def beyond(costs, base):
+        return [(seconds - b, memory) for (seconds, memory), (b, _) in zip(costs, base)]
+
+    def versus(name, costs, base):
+        row(name, *(f"{s:.2f} s, {s / b:.2f}x, {memory:.0f} MB" for (s, memory), (b, _) in zip(costs, base)))
+
+    table("Compile time, against Eigen/Core", *COMPILERS)
+    eigen, include = each("#include <Eigen/Core>\n", repeats=5), each(LSTM, repeats=5)
+    versus("Eigen/Core", eigen, eigen)
+    families = "".join(f"#include <conform/rules/{name}.hpp>\n" for name in ("block_recurrent", "recurrent", "attention"))
+    versus("the LSTM and attention headers", each(families, repeats=5), eigen)
+    versus("conform.hpp", each("#include <conform/conform.hpp>\n", repeats=5), eigen)
+    few = beyond(each(checks(200, as_types)), include)
+    versus("200 checks, beyond the include", few, eigen)
+    versus("the same, parsing 1,000 shape_t texts", beyond(each(checks(200, lambda s: f'shape_t<"{s}">'), repeats=1), include), eigen)
+    versus("2,000 checks, against 200", beyond(each(checks(2000, as_types), repeats=1), include), few)
+    versus("proving the Transformer, include and all", each((here / "transformer.cpp").read_text()), eigen)
+
+
+def size():
+    def calls(count):
+        def spell(sizes):
+            return f'shape_t<"[B,{sizes[1]}]">' if sizes[:1] == [3] else as_types(sizes).replace("static_dim<3>", 'named_dim<"B">')
+
+        def function(k):
+            parameters = ", ".join(f"const {spell(sizes)}& a{i}" for i, sizes in enumerate(lstm_shapes(k)))
+            return f"void call{k}({parameters}) {{ ops::block_lstm({', '.join(f'a{i}' for i in range(9))}); }}\n"
+
+        return LSTM + "".join(map(function, range(count)))
+
+    def cost(compiler, count, level):
+        seconds, _ = compile_cost(compiler, calls(count), level, repeats=1)
+        code, data = map(int, subprocess.check_output(["size", build / "unit.o"], text=True).splitlines()[1].split()[:2])
+        return seconds, code + data
+
+    table("A file with typed calls that can fail", *COMPILERS)
+    for level in "-O0", "-O2":
+        costs = [(cost(compiler, 1, level), cost(compiler, 21, level)) for compiler in COMPILERS]
+        row(f"the first call, {level}", *(f"{one[0]:.1f} s, {one[1] / 1000:.0f} kB" for one, _ in costs))
+        row(f"each further call, {level}", *(f"{(many[1] - one[1]) / 20:.0f} bytes" for one, many in costs))
+
+
+SECTIONS = {"instructions": instructions, "speed": speed, "build": build_time, "size": size}
+wanted = sys.argv[3:] or SECTIONS
+if not set(wanted) <= set(SECTIONS):
+    sys.exit(f"The sections are: {' '.join(SECTIONS)}")
+for section in wanted:
+    SECTIONS[section]()
