@@ -8,7 +8,7 @@ using namespace conform;
 
 // Joins each run of `factor` frames into one, as speech models do: [B,T,D] -> [B,T/factor,D*factor].
 struct stack_frames_options {
-  attr::size factor = 2;
+  opt::size factor = 2;
 
   constexpr void declare(attributes& a) { a("factor", factor); }
 };

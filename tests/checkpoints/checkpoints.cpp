@@ -317,7 +317,8 @@ TEST_CASE("the forward passes and the schemas agree") {
   CHECK(messages(check_checkpoint(checkpoint_schema(gpt2), load("gpt2-124m.json"))) == "");
   CHECK(messages(check_checkpoint(schemas::gpt2(), gpt2)) == "");
 
-  const models::llama open({.vocabulary = "V", .width = "D", .hidden = "F", .layer_count = 22, .kv_heads = 4});
+  const models::llama open(
+      {.vocabulary = "V", .width = "D", .feed_forward_width = "F", .layer_count = 22, .kv_heads = 4});
   const checkpoint_schema schema(layers::pseudo_call(open, "i32[B,T]")->parameters.entries());
   const checkpoint_report report = check_checkpoint(schema, load("tinyllama-1.1b.json"));
   CHECK(messages(report) == "");

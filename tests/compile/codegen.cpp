@@ -1,6 +1,7 @@
 // Pairs of functions for codegen.py: a typed call, and the same checks written by hand.
 #include <conform/adapters/eigen.hpp>
 #include <conform/conform.hpp>
+#include <conform/models/transformer.hpp>
 #include <cstdint>
 
 using namespace conform;
@@ -24,6 +25,20 @@ using queries = shape_t<"[B,32,T,128]">;
 using keys = shape_t<"[B,8,S,128]">;
 constexpr auto grouped = ops::scaled_dot_product_attention.with<{.enable_gqa = true}>();
 
+// Source ids and target ids -> logits
+struct translator : layers::layer {
+  constexpr translator() : layer("translator", {2, 1}, layers::site::current()) {}
+
+  constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
+    const auto real = [&](int i) { return t.context().with_element(in[i], element_type::f32); };
+    const layers::item source = t.record({{"ids", in[0]}, {"paddings", real(0)}});
+    const layers::item target =
+        t.record({{"ids", in[1]}, {"labels", in[1]}, {"paddings", real(1)}, {"weights", real(1)}});
+    return {t.run(models::transformer(), {t.record({{"src", source}, {"tgt", target}})})[0]["per_example"]["logits"]};
+  }
+};
+constexpr translator translate;
+
 }  // namespace
 
 extern "C" {
@@ -32,6 +47,8 @@ void empty_lstm() { lstm(shape_t<"[20,32,128]">{}, shape_t<"[32,256]">{}, shape_
 void empty_attention() {
   grouped(shape_t<"[1,32,7,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[7,9]">{});
 }
+
+void empty_transformer() { layers::as_rule<translate>(shape_t<"i32[3,9]">{}, shape_t<"i32[3,7]">{}); }
 
 int64_t typed_lstm_named(const shape_t<"[T,B,128]">& x, const shape_t<"[B,256]">& cs, const shape_t<"[B,256]">& h) {
   return std::get<6>(lstm(x, cs, h))[1];
@@ -74,7 +91,7 @@ int64_t hand_conv(const int64_t* x) {
 
 int64_t typed_with_shape(const Eigen::MatrixXf& m) { return with_shape<"[B,128]">(m, "m").shape()[0]; }
 int64_t hand_with_shape(const Eigen::MatrixXf& m) {
-  if (m.cols() != 128) refuse();
+  if ((m.rows() | m.cols()) < 0 || m.cols() != 128) refuse();
   return m.rows();
 }
 }

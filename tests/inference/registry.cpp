@@ -22,8 +22,8 @@ std::string text_of(const result<any_shapes>& outputs) {
 enum class fill { zeros, edge };
 
 struct stretch_options {
-  attr::size times{};
-  attr::integers axes{0};
+  opt::size times{};
+  opt::integers axes{0};
   double scale = 0.5;
   fill mode = fill::zeros;
   element_type as = element_type::f32;

@@ -23,7 +23,8 @@ checkpoint_report against(const auto& model, const std::string& file) {
 TEST_CASE("the models have the parameters of real checkpoints") {
   CHECK(against(models::gpt2(), "gpt2-124m.json").fits());
   CHECK(against(models::llama(), "llama3-8b.json").fits());
-  const models::llama small({.vocabulary = 32000, .width = 2048, .hidden = 5632, .layer_count = 22, .kv_heads = 4});
+  const models::llama small(
+      {.vocabulary = 32000, .width = 2048, .feed_forward_width = 5632, .layer_count = 22, .kv_heads = 4});
   CHECK(against(small, "tinyllama-1.1b.json").fits());
   CHECK(against(models::llama({.kv_heads = 4}), "llama3-8b.json").problems.size() == 64);
 }
@@ -31,7 +32,7 @@ TEST_CASE("the models have the parameters of real checkpoints") {
 TEST_CASE("a checkpoint gives the values of a model's names") {
   const models::llama open({.vocabulary = "V",
                             .width = "D",
-                            .hidden = "F",
+                            .feed_forward_width = "F",
                             .layer_count = 2,
                             .heads = "H",
                             .kv_heads = "G",

@@ -36,6 +36,7 @@ foreach family, corpora : families
       output: family + '_typed.cpp',
       command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', ops],
     )
-    test(family + '_typed', executable(family + '_typed', cases, dependencies: test_dep))
+    typed = executable(family + '_typed', cases, dependencies: test_dep, build_by_default: false)
+    test(family + '_typed', typed, suite: 'typed')
   endforeach
 endforeach

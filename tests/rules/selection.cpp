@@ -66,8 +66,7 @@ TEST_CASE("a bad index is named") {
   CHECK(say("gather", "axis=1", "f32[2,3];f32[2,1]") ==
         "gather: index must be an integer type but is f32; index is f32[2,1]");
   CHECK(say("index_select", "axis=1", "[2,0];[3]") ==
-        "index_select: x axis 1 must be at least 1 but is 0; no index is valid for an empty axis; x is [2,0]; its "
-        "transpose would fit");
+        "index_select: x axis 1 must be at least 1 but is 0; no index is valid for an empty axis; x is [2,0]");
   CHECK(say("gather_nd", "-", "[2,3];[5,3]") ==
         "gather_nd: indices axis 1 must be at most 2 but is 3; it holds one coordinate for each axis of x that is "
         "indexed; indices is [5,3]");

@@ -1,6 +1,6 @@
 """Reads Meson's records of the tests.
 
-meson_tests.py targets BUILD NAME...   the build targets that those tests need
+meson_tests.py targets BUILD NAME...   the build targets that those tests need; the names may be --all or none
 meson_tests.py count BUILD...          `N passed, N failed` for the last runs, counting doctest's cases one by one
 """
 import json
@@ -14,6 +14,8 @@ def targets(build, names):
     tests = {test["name"]: test for test in json.loads((info / "intro-tests.json").read_text())}
     files = {target["id"]: target["filename"] for target in json.loads((info / "intro-targets.json").read_text())}
     print("build.ninja")
+    if names in ([], ["--all"]):
+        names = [name for name, test in tests.items() if names or "conform:typed" not in test["suite"]]
     for name in names:
         if name not in tests:
             sys.exit(f"No test is named {name}. There are: {' '.join(sorted(tests))}")

@@ -14,7 +14,7 @@ constexpr auto same = rule<"same(a: [N], b: [N]) -> [N]">;
 constexpr auto per_head = rule<"per_head(x: [H*D], heads: [H]) -> [D]">;
 
 struct nonzero_options {
-  attr::size count{};
+  opt::size count{};
   constexpr void declare(attributes& a) { a("count", count); }
 };
 

@@ -43,8 +43,8 @@ struct tensor_traits<T> {
     if constexpr (Rank == 2) {
       return detail::shape_holding<scalar>(detail::axis_of<rows>(t.rows()), detail::axis_of<cols>(t.cols()));
     } else if constexpr (Rank == 1) {
-      return detail::shape_holding<scalar>(detail::axis_of < cols == 1 ? rows
-                                                                       : cols > (cols == 1 ? t.rows() : t.cols()));
+      constexpr int length = cols == 1 ? rows : cols;
+      return detail::shape_holding<scalar>(detail::axis_of<length>(cols == 1 ? t.rows() : t.cols()));
     } else {
       return detail::shape_holding<scalar>();
     }

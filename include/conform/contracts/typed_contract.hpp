@@ -99,12 +99,23 @@ class typed_contract {
     return std::nullopt;
   }
 
+  // Takes the shapes by value, so that a contract that holds need not keep them in memory.
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail(Expected expected, Actual actual,  // NOLINT(performance-*)
+                                                          std::string_view name, std::source_location where) {
+    throw_shape_error(run<result<type>>(expected, actual, name).error(), where);
+  }
+
   // Returns `type`, throwing on failure, or `result<type>`.
   template <class Returned = type>
   [[gnu::always_inline]] static constexpr Returned run(const Expected& expected, const Actual& actual,
                                                        std::string_view name, std::source_location where = {}) {
     if constexpr (!is_open) {
       return refuted_shape();
+    } else if constexpr (std::same_as<Returned, type> && !analysed::made.runs_engine) {
+      return typed_call<Terms, Expected, Actual>::template run_or<type>(
+          [&]<class Never>(const int64_t*)
+              __attribute__((always_inline)) -> Never { fail(expected, actual, name, where); },
+          expected, actual);
     } else {
       if constexpr (std::same_as<Expected, absent> && static_rank<Actual> < 0 && static_rank<type> >= 0) {
         if (const auto quick = by_plan(actual, std::make_integer_sequence<int, static_rank<type>>())) return *quick;

@@ -14,29 +14,29 @@ constexpr std::string_view attribute_type(const bool&) { return "true or false";
 constexpr std::string_view attribute_type(const std::int64_t&) { return "an integer"; }
 constexpr std::string_view attribute_type(const double&) { return "a number"; }
 constexpr std::string_view attribute_type(const element_type&) { return "an element type"; }
-constexpr std::string_view attribute_type(const attr::integer&) { return "an integer"; }
-constexpr std::string_view attribute_type(const attr::integers&) { return "a list of integers"; }
-constexpr std::string_view attribute_type(const attr::string&) { return "a text"; }
-constexpr std::string_view attribute_type(const attr::size&) { return "a size"; }
-constexpr std::string_view attribute_type(const attr::sizes&) { return "a list of sizes"; }
-constexpr std::string_view attribute_type(const attr::named_sizes&) { return open_ended; }
+constexpr std::string_view attribute_type(const opt::integer&) { return "an integer"; }
+constexpr std::string_view attribute_type(const opt::integers&) { return "a list of integers"; }
+constexpr std::string_view attribute_type(const opt::string&) { return "a text"; }
+constexpr std::string_view attribute_type(const opt::size&) { return "a size"; }
+constexpr std::string_view attribute_type(const opt::sizes&) { return "a list of sizes"; }
+constexpr std::string_view attribute_type(const opt::named_sizes&) { return open_ended; }
 
 constexpr text attribute_text(bool value) { return value ? "true" : "false"; }
 constexpr text attribute_text(std::int64_t value) { return text::of(value); }
 constexpr text attribute_text(element_type value) { return element_name(value); }
-constexpr text attribute_text(const attr::integer& value) { return either(value.has_value(), text::of(*value), {}); }
-constexpr text attribute_text(const attr::integers& value) {
-  if (!value.has_value() || value.size() > attr::integers::capacity) return {};
+constexpr text attribute_text(const opt::integer& value) { return either(value.has_value(), text::of(*value), {}); }
+constexpr text attribute_text(const opt::integers& value) {
+  if (!value.has_value() || value.size() > opt::integers::capacity) return {};
   return shape_text({}, value.size(), [&](int i) { return value[i]; });
 }
-constexpr text attribute_text(const attr::string& value) { return value.view(); }
-constexpr text attribute_text(const attr::size& value) {
+constexpr text attribute_text(const opt::string& value) { return value.view(); }
+constexpr text attribute_text(const opt::size& value) {
   return text::of(attribute_text(value.number), value.expression.view());
 }
-constexpr text attribute_text(const attr::sizes& value) {
+constexpr text attribute_text(const opt::sizes& value) {
   return text::of(attribute_text(value.numbers), value.expression.view());
 }
-constexpr text attribute_text(const attr::named_sizes& value) { return value.list.view(); }
+constexpr text attribute_text(const opt::named_sizes& value) { return value.list.view(); }
 // To six decimals.
 constexpr text attribute_text(double value) {
   constexpr std::int64_t scale = 1000000;
@@ -54,7 +54,7 @@ constexpr void read_attribute(scanner& in, bool& field) {
   if (!field && !in.accept("false") && !in.accept("False")) in.fail("true or false");
 }
 constexpr void read_attribute(scanner& in, std::int64_t& field) { field = in.signed_number(); }
-constexpr void read_attribute(scanner& in, attr::integer& field) { field = in.signed_number(); }
+constexpr void read_attribute(scanner& in, opt::integer& field) { field = in.signed_number(); }
 
 // std::from_chars is not constexpr in C++20.
 constexpr void read_attribute(scanner& in, double& field) {
@@ -85,7 +85,7 @@ constexpr std::string_view without_quotes(std::string_view value) {
   return quoted ? value.substr(1, value.size() - 2) : value;
 }
 
-constexpr void read_attribute(scanner& in, attr::string& field) { field = without_quotes(in.rest()); }
+constexpr void read_attribute(scanner& in, opt::string& field) { field = without_quotes(in.rest()); }
 
 constexpr void read_attribute(scanner& in, element_type& field) {
   const int start = in.position();
@@ -105,7 +105,7 @@ constexpr void read_list(scanner& in, auto read_item) {
   }
 }
 
-constexpr void read_attribute(scanner& in, attr::integers& field) {
+constexpr void read_attribute(scanner& in, opt::integers& field) {
   field.count = 0;
   read_list(in, [&] { field.push_back(in.signed_number()); });
 }

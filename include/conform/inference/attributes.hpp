@@ -19,7 +19,7 @@ struct attribute_info {
   bool required = false;
 };
 
-// A size, or a list of them, passed to a rule beside its inputs. They fill its `attr::size` and `attr::sizes`
+// A size, or a list of them, passed to a rule beside its inputs. They fill its `opt::size` and `opt::sizes`
 // options in the order declared; a default-constructed one passes over an option.
 struct size_argument {
   enum kind_type : unsigned char { none, one, list, unranked };
@@ -198,13 +198,13 @@ class attributes {
   // ---- Reading a value from text
 
   static constexpr void read(detail::scanner& in, auto& field) { detail::read_attribute(in, field); }
-  constexpr void read(detail::scanner& in, attr::size& field) { field.bound = read_size(in); }
-  constexpr void read(detail::scanner& in, attr::sizes& field) {
+  constexpr void read(detail::scanner& in, opt::size& field) { field.bound = read_size(in); }
+  constexpr void read(detail::scanner& in, opt::sizes& field) {
     detail::buffer<int, 8> dims;
     detail::read_list(in, [&] { dims.push_back(read_size(in)); });
     keep(dims, field);
   }
-  static constexpr void read(detail::scanner&, attr::named_sizes&) {}
+  static constexpr void read(detail::scanner&, opt::named_sizes&) {}
 
   constexpr int read_size(detail::scanner& in) {
     const int dim = detail::read_size(*e_, in);
@@ -216,18 +216,18 @@ class attributes {
 
   static constexpr void settle(std::string_view, const auto&) {}
 
-  constexpr void settle(std::string_view name, attr::integers& field) {
-    if (field.count <= attr::integers::capacity) return;
-    e_->fail_with(error_kind::limit, "attribute ", name, " may have at most ", attr::integers::capacity, " items");
+  constexpr void settle(std::string_view name, opt::integers& field) {
+    if (field.count <= opt::integers::capacity) return;
+    e_->fail_with(error_kind::limit, "attribute ", name, " may have at most ", opt::integers::capacity, " items");
     field.count = 0;
   }
 
-  constexpr void settle(std::string_view name, attr::string& field) {
+  constexpr void settle(std::string_view name, opt::string& field) {
     if (field.length <= limits::attribute_length) return;
     e_->fail_with(error_kind::limit, "attribute ", name, " may have at most ", limits::attribute_length, " characters");
   }
 
-  constexpr void settle(std::string_view name, attr::size& field) {
+  constexpr void settle(std::string_view name, opt::size& field) {
     if (const size_argument* given = next_argument(name, size_argument::one, detail::attribute_type(field))) {
       field.bound = e_->take(given->dims[0]).dim;
     }
@@ -236,7 +236,7 @@ class attributes {
     if (field.bound >= 0) e_->add_variable(name, {field.bound, -1});
   }
 
-  constexpr void settle(std::string_view name, attr::sizes& field) {
+  constexpr void settle(std::string_view name, opt::sizes& field) {
     detail::buffer<int, 8> dims;
     settle(name, field.numbers);
     if (const size_argument* given = next_argument(name, size_argument::list, detail::attribute_type(field))) {
@@ -249,7 +249,7 @@ class attributes {
     read_expression(name, field);
   }
 
-  constexpr void settle(std::string_view name, attr::named_sizes& field) {
+  constexpr void settle(std::string_view name, opt::named_sizes& field) {
     settle(name, field.list);
     field.bound = e_->variables.size();
     detail::scanner own(field.list.view(), "the attributes");
@@ -274,7 +274,7 @@ class attributes {
     }
   }
 
-  constexpr void keep(const detail::buffer<int, 8>& dims, attr::sizes& field) {
+  constexpr void keep(const detail::buffer<int, 8>& dims, opt::sizes& field) {
     field.bound = e_->axes.size();
     field.bound_count = dims.size();
     e_->axes.append(dims.begin(), dims.size());

@@ -189,21 +189,21 @@ class context : public detail::value_operations {
   }
 
   // The value of a size option: `fallback`, or a new unknown, if it is unset.
-  constexpr dim_handle size(const attr::size& option) {
+  constexpr dim_handle size(const opt::size& option) {
     return option.bound >= 0 ? e_.dim(option.bound) : unknown_dim();
   }
-  constexpr dim_handle size(const attr::size& option, dim_or_size fallback) {
+  constexpr dim_handle size(const opt::size& option, dim_or_size fallback) {
     return option.bound >= 0 ? e_.dim(option.bound) : make_dim(fallback);
   }
 
   // Empty if the option is unset. Items may be negative, as the -1 of a reshape is.
-  constexpr dim_list sizes(const attr::sizes& option) {
+  constexpr dim_list sizes(const opt::sizes& option) {
     dim_list dims;
     for (int i = 0; i < option.bound_count; ++i) dims.push_back(e_.dim(e_.axes[option.bound + i]));
     return dims;
   }
 
-  constexpr detail::buffer<named_size> named_sizes(const attr::named_sizes& option) {
+  constexpr detail::buffer<named_size> named_sizes(const opt::named_sizes& option) {
     detail::buffer<named_size> all;
     for (int i = option.bound; i < option.bound + option.bound_count; ++i) {
       all.push_back({e_.name_of(e_.variables[i]), e_.dim(e_.variables[i].bound)});

@@ -39,7 +39,7 @@ enum class error_kind : unsigned char {
 struct size_origin {
   text variable;  // the rule's name for it, if it has one
   text value;
-  text input;  // empty for an attribute
+  text input;    // empty for an attribute
   int axis = 0;  // -1 if `input` is not a tensor
 };
 

@@ -243,9 +243,9 @@ class feed_forward : public layer {
 };
 
 struct convolution_options {
-  attr::integers stride{};
-  attr::integers padding{};
-  attr::integers dilation{};
+  opt::integers stride{};
+  opt::integers padding{};
+  opt::integers dilation{};
   layer_size groups = 1;
   std::string_view weight = "weight";
   std::string_view bias = "bias";
@@ -254,7 +254,7 @@ struct convolution_options {
 // As ops::conv, with a weight [filters,C/groups,kernel...]: [B,C,...] -> [B,filters,...].
 class convolution : public layer {
  public:
-  constexpr convolution(layer_size filters, const attr::integers& kernel, const convolution_options& options = {},
+  constexpr convolution(layer_size filters, const opt::integers& kernel, const convolution_options& options = {},
                         site where = site::current())
       : layer("convolution", {1, 1}, where), filters_(filters), kernel_(kernel), options_(options) {}
 
@@ -281,7 +281,7 @@ class convolution : public layer {
 
  private:
   layer_size filters_;
-  attr::integers kernel_;
+  opt::integers kernel_;
   convolution_options options_;
 };
 

@@ -35,8 +35,8 @@ struct gpt2_config {
   layers::layer_size width = 768;
   std::int64_t layer_count = 12;
   layers::layer_size heads = 12;
-  layers::layer_size hidden{};    // four times the width if unset
-  layers::cache_options cache{};  // holds at most `positions` unless it has a limit of its own
+  layers::layer_size feed_forward_width{};  // four times the width if unset
+  layers::cache_options cache{};            // holds at most `positions` unless it has a limit of its own
 };
 
 // ids [B,T] -> logits [B,T,V], with the parameter names of Hugging Face's GPT2LMHeadModel. The logits use the
@@ -58,7 +58,7 @@ class gpt2 : public layers::layer {
     const serial attention(named("c_attn", dense(3 * width, linear)), detail::split_qkv(),
                            named("", dot_product_attention(m.heads, {.cache = cache})),
                            named("c_proj", dense(width, linear)));
-    const feed_forward mlp(m.hidden.has_value() ? m.hidden : 4 * width,
+    const feed_forward mlp(m.feed_forward_width.has_value() ? m.feed_forward_width : 4 * width,
                            {.up = "c_fc", .down = "c_proj", .projections = linear});
     const serial block(residual(named("ln_1", norm), named("attn", attention), dropout()),
                        residual(named("ln_2", norm), named("mlp", mlp), dropout()));

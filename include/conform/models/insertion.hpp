@@ -13,8 +13,8 @@ namespace detail {
 
 struct sample_canvas {
   struct options {
-    attr::size kept{};
-    attr::size targets{};
+    opt::size kept{};
+    opt::size targets{};
 
     constexpr void declare(attributes& a) {
       a("kept", kept);

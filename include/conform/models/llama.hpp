@@ -12,7 +12,7 @@ namespace conform::models {
 struct llama_config {
   layers::layer_size vocabulary = 128256;
   layers::layer_size width = 4096;
-  layers::layer_size hidden = 14336;
+  layers::layer_size feed_forward_width = 14336;
   std::int64_t layer_count = 32;
   layers::layer_size heads = 32;
   layers::layer_size kv_heads = 8;
@@ -36,7 +36,7 @@ class llama : public layers::layer {
     const rms_norm norm({.scale = "weight"});
     const grouped_query_attention attention(m.heads, m.kv_heads,
                                             {.head_width = m.head_width, .rotary = true, .cache = m.cache});
-    const feed_forward mlp(m.hidden,
+    const feed_forward mlp(m.feed_forward_width,
                            {.up = "up_proj", .down = "down_proj", .gate = "gate_proj", .projections = linear});
     const serial block(residual(named("input_layernorm", norm), named("self_attn", attention)),
                        residual(named("post_attention_layernorm", norm), named("mlp", mlp)));

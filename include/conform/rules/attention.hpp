@@ -15,10 +15,10 @@ struct attention_options {
 
 // The sizes may instead follow the inputs of a typed call, in this order.
 struct multi_head_attention_options {
-  attr::size embed_dim{};
-  attr::size num_heads{};
-  attr::size kdim{};  // embed_dim if unset
-  attr::size vdim{};  // likewise
+  opt::size embed_dim{};
+  opt::size num_heads{};
+  opt::size kdim{};  // embed_dim if unset
+  opt::size vdim{};  // likewise
   bool batch_first = false;
   bool average_attn_weights = true;
   bool add_bias_kv = false;
@@ -37,13 +37,13 @@ struct multi_head_attention_options {
 };
 
 struct split_heads_options {
-  attr::size num_heads{};
+  opt::size num_heads{};
 
   constexpr void declare(attributes& a) { a.required("num_heads", num_heads); }
 };
 
 struct rotary_embedding_options {
-  attr::size rotary_dim{};  // how many features are rotated; all if unset
+  opt::size rotary_dim{};   // how many features are rotated; all if unset
   bool full_width = false;  // the tables hold each angle twice, once for each feature of its pair
 
   constexpr void declare(attributes& a) {

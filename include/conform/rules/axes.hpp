@@ -32,14 +32,14 @@ constexpr void require_size_at(context& c, std::string_view option, const dim_li
 }
 
 // The items of a list option, none of which may be negative.
-constexpr dim_list checked_sizes(context& c, std::string_view option, const attr::sizes& value) {
+constexpr dim_list checked_sizes(context& c, std::string_view option, const opt::sizes& value) {
   dim_list sizes = c.sizes(value);
   for (int i = 0; i < sizes.size(); ++i) require_size_at(c, option, sizes, i);
   return sizes;
 }
 
 // The option `axes`, counted from the start. Empty if the rank is unknown.
-constexpr buffer<int, 8> distinct_axes(context& c, shape_handle x, const attr::integers& axes) {
+constexpr buffer<int, 8> distinct_axes(context& c, shape_handle x, const opt::integers& axes) {
   buffer<int, 8> found;
   for (int i = 0; i < axes.size(); ++i) {
     const std::optional<int> index = c.axis_index(x, axes[i]);
@@ -55,7 +55,7 @@ constexpr buffer<int, 8> distinct_axes(context& c, shape_handle x, const attr::i
 }
 
 // The same where leaving the option out means every axis. Frameworks disagree on what an empty list means.
-constexpr buffer<int, 8> chosen_axes(context& c, shape_handle x, const attr::integers& axes) {
+constexpr buffer<int, 8> chosen_axes(context& c, shape_handle x, const opt::integers& axes) {
   if (axes.has_value() && axes.size() == 0) {
     c.fail(error_kind::attribute_value, "axes must not be empty; leave it out to mean every axis");
   }

@@ -21,8 +21,8 @@ struct stack_options {
 
 // Set one of `size` and `sizes`.
 struct split_options {
-  attr::size size{};  // of each piece but the last
-  attr::sizes sizes{};
+  opt::size size{};  // of each piece but the last
+  opt::sizes sizes{};
   std::int64_t axis = 0;
 
   constexpr void declare(attributes& a) {
@@ -33,7 +33,7 @@ struct split_options {
 };
 
 struct chunk_options {
-  attr::size chunks{};
+  opt::size chunks{};
   std::int64_t axis = 0;
 
   constexpr void declare(attributes& a) {

@@ -10,10 +10,10 @@ namespace conform {
 
 // A typed call may instead pass `groups` after the three inputs.
 struct conv_options {
-  attr::sizes stride{};    // 1 if unset
-  attr::sizes padding{};   // at each end; 0 if unset
-  attr::sizes dilation{};  // 1 if unset
-  attr::size groups = 1;
+  opt::sizes stride{};    // 1 if unset
+  opt::sizes padding{};   // at each end; 0 if unset
+  opt::sizes dilation{};  // 1 if unset
+  opt::size groups = 1;
 
   constexpr void declare(attributes& a) {
     a("groups", groups);
@@ -24,11 +24,11 @@ struct conv_options {
 };
 
 struct conv_transpose_options {
-  attr::sizes stride{};
-  attr::sizes padding{};
-  attr::sizes output_padding{};  // at one end; 0 if unset
-  attr::sizes dilation{};
-  attr::size groups = 1;
+  opt::sizes stride{};
+  opt::sizes padding{};
+  opt::sizes output_padding{};  // at one end; 0 if unset
+  opt::sizes dilation{};
+  opt::size groups = 1;
 
   constexpr void declare(attributes& a) {
     a("groups", groups);
@@ -40,10 +40,10 @@ struct conv_transpose_options {
 };
 
 struct max_pool_options {
-  attr::sizes kernel_size{};  // its length is n
-  attr::sizes stride{};       // kernel_size if unset
-  attr::sizes padding{};
-  attr::sizes dilation{};
+  opt::sizes kernel_size{};  // its length is n
+  opt::sizes stride{};       // kernel_size if unset
+  opt::sizes padding{};
+  opt::sizes dilation{};
   bool ceil_mode = false;
 
   constexpr void declare(attributes& a) {
@@ -56,9 +56,9 @@ struct max_pool_options {
 };
 
 struct avg_pool_options {
-  attr::sizes kernel_size{};
-  attr::sizes stride{};
-  attr::sizes padding{};
+  opt::sizes kernel_size{};
+  opt::sizes stride{};
+  opt::sizes padding{};
   bool ceil_mode = false;
 
   constexpr void declare(attributes& a) {
@@ -71,7 +71,7 @@ struct avg_pool_options {
 
 // A typed call may instead pass a shape after the input.
 struct adaptive_pool_options {
-  attr::sizes output_size{};  // its length is n
+  opt::sizes output_size{};  // its length is n
 
   constexpr void declare(attributes& a) { a.required("output_size", output_size); }
 };
@@ -81,7 +81,7 @@ namespace detail {
 // An option with a size for each spatial axis. Where it is unset, each has the least size allowed.
 class per_axis {
  public:
-  constexpr per_axis(context& c, const char* name, const attr::sizes& option, int least)
+  constexpr per_axis(context& c, const char* name, const opt::sizes& option, int least)
       : name_(name), items_(c.sizes(option)), fallback_(c.make_dim(least)) {
     for (const dim_handle item : items_) c.require_at_least(c.let(name, item), fallback_);
   }
@@ -112,8 +112,8 @@ struct sliding_window {
   per_axis padding;
   per_axis dilation;
 
-  constexpr sliding_window(context& c, const attr::sizes& strides, const attr::sizes& paddings,
-                           const attr::sizes& dilations)
+  constexpr sliding_window(context& c, const opt::sizes& strides, const opt::sizes& paddings,
+                           const opt::sizes& dilations)
       : stride(c, "stride", strides, 1), padding(c, "padding", paddings, 0), dilation(c, "dilation", dilations, 1) {}
 
   constexpr void require_axes(context& c, int count, const char* source) const {
@@ -148,7 +148,7 @@ struct convolution_inputs {
   dim_handle groups;
   int axes = 0;  // spatial ones; 0 if that cannot be told
 
-  constexpr convolution_inputs(context& c, const attr::size& group_count, const sliding_window& window)
+  constexpr convolution_inputs(context& c, const opt::size& group_count, const sliding_window& window)
       : x(c.with_rank_at_least(c.input(0), 2)),
         weight(c.with_rank_at_least(c.input(1), 3)),
         groups(c.size(group_count, 1)) {

@@ -9,7 +9,7 @@ namespace conform {
 
 // A typed call may instead pass a shape after the three inputs.
 struct layer_norm_options {
-  attr::sizes normalized_shape{};
+  opt::sizes normalized_shape{};
 
   constexpr void declare(attributes& a) { a.required("normalized_shape", normalized_shape); }
 };

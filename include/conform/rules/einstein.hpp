@@ -9,14 +9,14 @@
 namespace conform {
 
 struct einsum_options {
-  attr::string equation{};
+  opt::string equation{};
 
   constexpr void declare(attributes& a) { a.required("equation", equation); }
 };
 
 struct rearrange_options {
-  attr::string pattern{};
-  attr::named_sizes sizes{};  // of the pattern's axes: "h=8 d=D"
+  opt::string pattern{};
+  opt::named_sizes sizes{};  // of the pattern's axes: "h=8 d=D"
 
   constexpr void declare(attributes& a) {
     a.required("pattern", pattern);

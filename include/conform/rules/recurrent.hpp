@@ -9,12 +9,12 @@ namespace conform {
 
 // The sizes may instead follow the inputs of a typed call: ops::lstm(x, h0, c0, input_size, hidden_size, proj_size).
 struct lstm_options {
-  attr::size input_size{};
-  attr::size hidden_size{};
+  opt::size input_size{};
+  opt::size hidden_size{};
   std::int64_t num_layers = 1;
   bool bidirectional = false;
   bool batch_first = false;
-  attr::size proj_size = 0;  // 0 for no projection
+  opt::size proj_size = 0;  // 0 for no projection
 
   constexpr void declare(attributes& a) {
     a.required("input_size", input_size);
@@ -28,8 +28,8 @@ struct lstm_options {
 
 // For `gru` and `rnn`.
 struct rnn_options {
-  attr::size input_size{};
-  attr::size hidden_size{};
+  opt::size input_size{};
+  opt::size hidden_size{};
   std::int64_t num_layers = 1;
   bool bidirectional = false;
   bool batch_first = false;

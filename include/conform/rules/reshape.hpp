@@ -8,7 +8,7 @@
 namespace conform {
 
 struct reshape_options {
-  attr::sizes shape{};  // one may be -1
+  opt::sizes shape{};  // one may be -1
 
   constexpr void declare(attributes& a) { a.required("shape", shape); }
 };
@@ -24,8 +24,8 @@ struct flatten_options {
 };
 
 struct unflatten_options {
-  attr::integer axis{};
-  attr::sizes sizes{};  // one may be -1
+  opt::integer axis{};
+  opt::sizes sizes{};  // one may be -1
 
   constexpr void declare(attributes& a) {
     a.required("axis", axis);
@@ -34,14 +34,14 @@ struct unflatten_options {
 };
 
 struct permute_options {
-  attr::integers axes{};
+  opt::integers axes{};
 
   constexpr void declare(attributes& a) { a.required("axes", axes); }
 };
 
 struct transpose_options {
-  attr::integer axis0{};
-  attr::integer axis1{};
+  opt::integer axis0{};
+  opt::integer axis1{};
 
   constexpr void declare(attributes& a) {
     a.required("axis0", axis0);
@@ -50,13 +50,13 @@ struct transpose_options {
 };
 
 struct squeeze_options {
-  attr::integers axes{};  // all if unset
+  opt::integers axes{};  // all if unset
 
   constexpr void declare(attributes& a) { a("axes", axes); }
 };
 
 struct unsqueeze_options {
-  attr::integer axis{};
+  opt::integer axis{};
 
   constexpr void declare(attributes& a) { a.required("axis", axis); }
 };

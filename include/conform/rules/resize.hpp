@@ -9,10 +9,10 @@ namespace conform {
 
 // Python's start:stop:step.
 struct slice_options {
-  attr::integer axis{};
-  attr::size start{};
-  attr::size stop{};
-  attr::size step = 1;
+  opt::integer axis{};
+  opt::size start{};
+  opt::size stop{};
+  opt::size step = 1;
 
   constexpr void declare(attributes& a) {
     a.required("axis", axis);
@@ -23,9 +23,9 @@ struct slice_options {
 };
 
 struct narrow_options {
-  attr::integer axis{};
-  attr::size start = 0;  // counts from the end if negative
-  attr::size length{};
+  opt::integer axis{};
+  opt::size start = 0;  // counts from the end if negative
+  opt::size length{};
 
   constexpr void declare(attributes& a) {
     a.required("axis", axis);
@@ -35,20 +35,20 @@ struct narrow_options {
 };
 
 struct pad_options {
-  attr::sizes pad{};  // before and after, last axis first; a negative amount crops
+  opt::sizes pad{};  // before and after, last axis first; a negative amount crops
 
   constexpr void declare(attributes& a) { a.required("pad", pad); }
 };
 
 struct tile_options {
-  attr::sizes reps{};
+  opt::sizes reps{};
 
   constexpr void declare(attributes& a) { a.required("reps", reps); }
 };
 
 struct repeat_interleave_options {
-  attr::size repeats{};
-  attr::integer axis{};  // if unset, x is flattened first
+  opt::size repeats{};
+  opt::integer axis{};  // if unset, x is flattened first
 
   constexpr void declare(attributes& a) {
     a.required("repeats", repeats);
@@ -57,7 +57,7 @@ struct repeat_interleave_options {
 };
 
 struct broadcast_to_options {
-  attr::sizes shape{};
+  opt::sizes shape{};
 
   constexpr void declare(attributes& a) { a.required("shape", shape); }
 };
@@ -87,8 +87,8 @@ struct slice {
     const dim_handle bottom = c.make_dim(backward ? -1 : 0);
     dim_handle low = bottom;
     dim_handle high = backward ? length - 1 : length;
-    const attr::size& lower = backward ? o.stop : o.start;
-    const attr::size& upper = backward ? o.start : o.stop;
+    const opt::size& lower = backward ? o.stop : o.start;
+    const opt::size& upper = backward ? o.start : o.stop;
     if (lower.has_value()) low = c.max(from_start(c, c.size(lower), length), bottom);
     // Exporters write an open end as the largest integer.
     if (upper.has_value() && !c.size(upper).is_literal(INT64_MAX)) {

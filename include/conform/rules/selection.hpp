@@ -8,7 +8,7 @@
 namespace conform {
 
 struct gather_options {
-  attr::integer axis{};
+  opt::integer axis{};
 
   constexpr void declare(attributes& a) { a.required("axis", axis); }
 };
@@ -20,13 +20,13 @@ struct gather_nd_options {
 };
 
 struct index_select_options {
-  attr::integer axis{};
+  opt::integer axis{};
 
   constexpr void declare(attributes& a) { a.required("axis", axis); }
 };
 
 struct topk_options {
-  attr::size k{};
+  opt::size k{};
   std::int64_t axis = -1;
 
   constexpr void declare(attributes& a) {
@@ -36,7 +36,7 @@ struct topk_options {
 };
 
 struct reduce_options {
-  attr::integers axes{};  // all if unset
+  opt::integers axes{};  // all if unset
   bool keepdims = false;
 
   constexpr void declare(attributes& a) {

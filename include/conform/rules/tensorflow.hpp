@@ -15,7 +15,7 @@ struct tensorflow_lstm_options {
   double forget_bias = 1;
   double cell_clip = 3;
   bool use_peephole = false;
-  attr::string T{};
+  opt::string T{};
 
   constexpr void declare(attributes& a) {
     a("forget_bias", forget_bias);
@@ -28,7 +28,7 @@ struct tensorflow_lstm_options {
 struct tensorflow_lstm_v2_options {
   double cell_clip = 0;
   bool use_peephole = false;
-  attr::string T{};
+  opt::string T{};
 
   constexpr void declare(attributes& a) {
     a("cell_clip", cell_clip);
@@ -39,7 +39,7 @@ struct tensorflow_lstm_v2_options {
 
 struct tensorflow_lstm_grad_options {
   bool use_peephole = false;
-  attr::string T{};
+  opt::string T{};
 
   constexpr void declare(attributes& a) {
     a("use_peephole", use_peephole);
@@ -48,7 +48,7 @@ struct tensorflow_lstm_grad_options {
 };
 
 struct tensorflow_gru_options {
-  attr::string T{};
+  opt::string T{};
 
   constexpr void declare(attributes& a) { a("T", T); }
 };
@@ -63,7 +63,7 @@ constexpr element_type element_called(std::string_view name) {
 
 // The element type of the inputs from `first` on. The signatures leave it to this function, since giving a type to
 // an output would make a new handle of one that is passed through.
-constexpr element_type element_of_inputs(context& c, const attr::string& name, int first = 0) {
+constexpr element_type element_of_inputs(context& c, const opt::string& name, int first = 0) {
   const element_type declared = element_called(name.view());
   if (name.has_value() && declared == element_type::unspecified) {
     c.fail(error_kind::attribute_value, "attribute T must be an element type such as DT_FLOAT, half or f32 but is ",
@@ -78,7 +78,7 @@ constexpr element_type element_of_inputs(context& c, const attr::string& name, i
 }
 
 // [batch, cell size], from the first two inputs of a cell.
-constexpr shape_handle cell_state(context& c, const attr::string& element) {
+constexpr shape_handle cell_state(context& c, const opt::string& element) {
   const element_type type = element_of_inputs(c, element);
   return c.make_shape({c.with_rank(c.input(0), 2)[0], c.with_rank(c.input(1), 2)[1]}, type);
 }

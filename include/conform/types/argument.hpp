@@ -51,6 +51,7 @@ struct refuted_shape : any_shape {
     return *this;
   }
   static constexpr std::int64_t value() { return 0; }
+  constexpr operator std::int64_t() const { return 0; }
   constexpr std::int64_t operator[](int) const { return 0; }
 };
 

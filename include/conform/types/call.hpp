@@ -154,6 +154,21 @@ struct outputs_of<Analysis, Bare, std::integer_sequence<int, Output...>> {
   }
 };
 
+// What a rule's call does when its plan fails.
+template <bool Throws>
+struct diagnosing {
+  const call_site* site;
+
+  template <class Returned>
+  [[gnu::always_inline]] constexpr Returned operator()(const int64_t* sizes) const {
+    if constexpr (Throws) {
+      throw_diagnosis(*site, sizes);
+    } else {
+      return Returned(outcome(diagnose(*site, sizes)));
+    }
+  }
+};
+
 // The run-time side of a call that was not refuted.
 template <class Rule, class... Args>
 struct typed_call {
@@ -161,35 +176,32 @@ struct typed_call {
   using outputs = outputs_of<analysed, !Rule::signature().variadic_outputs()>;
   using type = typename outputs::type;
 
+  // Runs the plan. If it fails, returns `fail(sizes)`.
+  template <class Returned, class Fail>
+  [[gnu::always_inline]] static constexpr Returned run_or([[maybe_unused]] const Fail& fail, const Args&... args) {
+    constexpr std::size_t steps = analysed::made.step_count;
+    const gathered<Args...> held(args...);
+    int64_t registers[steps + 1]{};
+    [[maybe_unused]] const bool passed =
+        run_plan<analysed::made>(held.places, registers, std::make_index_sequence<steps>());
+    if constexpr (analysed::made.can_fail) {
+      if (!passed) [[unlikely]] {
+        return fail.template operator()<Returned>(copied_sizes<gathered<Args...>::count>(held.places).values);
+      }
+    }
+    return outputs::from(registers);
+  }
+
   // Returns `type`, throwing on failure, or `result<type>`.
   template <class Returned>
   [[gnu::always_inline]] static constexpr Returned run(const Args&... args) {
     constexpr bool throws = std::same_as<Returned, type>;
-    if constexpr (analysed::made.runs_engine) {
-      result<type> converted =
-          output_converter<type>::convert(run_engine_on(analysed::site, args...), Rule::signature());
-      if constexpr (throws) {
-        return *std::move(converted);
-      } else {
-        return converted;
-      }
+    if constexpr (!analysed::made.runs_engine) {
+      return run_or<Returned>(diagnosing<throws>{&analysed::site}, args...);
+    } else if constexpr (throws) {
+      return *run<result<type>>(args...);
     } else {
-      constexpr std::size_t steps = analysed::made.step_count;
-      const gathered<Args...> held(args...);
-      int64_t registers[steps + 1]{};
-      [[maybe_unused]] const bool passed =
-          run_plan<analysed::made>(held.places, registers, std::make_index_sequence<steps>());
-      if constexpr (analysed::made.can_fail) {
-        if (!passed) [[unlikely]] {
-          const copied_sizes<gathered<Args...>::count> sizes(held.places);
-          if constexpr (throws) {
-            throw_diagnosis(analysed::site, sizes.values);
-          } else {
-            return Returned(outcome(diagnose(analysed::site, sizes.values)));
-          }
-        }
-      }
-      return outputs::from(registers);
+      return output_converter<type>::convert(run_engine_on(analysed::site, args...), Rule::signature());
     }
   }
 };

@@ -71,7 +71,7 @@ class lowered_call {
   static constexpr bool is_past_inputs(const erased_rule& rule, int i) {
     if (i < rule.signature->input_count || rule.signature->variadic_inputs()) return false;
     for (const attribute_info& info : rule.list_attributes()) {
-      if (info.type == attribute_type(attr::size()) || info.type == attribute_type(attr::sizes())) return true;
+      if (info.type == attribute_type(opt::size()) || info.type == attribute_type(opt::sizes())) return true;
     }
     return false;
   }

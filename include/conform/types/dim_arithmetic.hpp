@@ -9,7 +9,7 @@ namespace conform {
 namespace detail {
 
 struct operands {
-  attr::size a, b;
+  opt::size a, b;
   constexpr void declare(attributes& all) {
     all("left", a);
     all("right", b);

@@ -19,7 +19,7 @@ if not {"with_shape", "shape_t", "ops"} <= names:
 headers = list(Path(include).rglob("*.hpp"))
 namespaces = {name for path in headers for name in re.findall(r"^namespace (?:conform::)?(\w+)", path.read_text(), re.M)}
 # libtorch has namespaces of these names too. Only the author of a rule writes the second.
-shared = {"detail", "attr"}
+shared = {"detail"}
 
 lines = ["namespace everything {", *(f"using namespace {n};" for n in ("std", "torch", "conform")), "}"]
 lines.append("namespace public_names {")
