@@ -49,7 +49,8 @@ def peers():
     times = {}
     tf, python = root / ".cache/tensorflow", root / ".cache/pytorch/bin/python"
     if tf.exists():
-        folders = [f"-isystem{tf}/include/{part}" for part in ("", "tensorflow/third_party", "tensorflow/third_party/xla")]
+        vendored = ["tensorflow/third_party" + part for part in ("", "/xla", "/xla/third_party/tsl")]
+        folders = [f"-isystem{tf}/include/{part}" for part in ("", *vendored)]
         libraries = ["-ltensorflow_cc", "-ltensorflow_framework", "-lprotobuf", "-labsl_status"]
         link = [f"-L{tf}/lib", f"-Wl,-rpath,{tf}/lib", "-Wl,--no-as-needed", *libraries]
         command = ["g++", "-std=c++17", "-O2", "-DNDEBUG", *folders, here / "tensorflow.cpp", *link]

@@ -145,10 +145,7 @@ class shape_handle {
     const int shape = e.take(*this);
     const detail::shape_record& s = e.shapes[e.structure(shape)];
     const int count = s.rank;
-    if (axis >= -count && axis < count) {
-      const int i = static_cast<int>(axis < 0 ? axis + count : axis);
-      return e.dim({e.axes[s.first + i], ref_.place < 0 ? -1 : ref_.place * limits::rank + i});
-    }
+    if (axis >= -count && axis < count) return axis_of(e, s, static_cast<int>(axis < 0 ? axis + count : axis));
     e.mark_partial();
     if (count >= 0) e.fail([&](detail::explainer& x) { return x.axis_out_of_range(shape, ref_.place, axis); });
     return e.dim(e.unknown());
@@ -157,7 +154,11 @@ class shape_handle {
   // Empty for an unknown rank.
   constexpr dim_list dims() const {
     dim_list all;
-    for (int i = 0, count = rank().value_or(0); i < count; ++i) all.push_back((*this)[i]);
+    detail::engine& e = detail::owner_of(ref_);
+    const detail::shape_record& s = e.shapes[e.structure(e.take(*this))];
+    if (s.rank < 0) e.mark_partial();
+    dim_handle* const out = all.extend(s.rank < 0 ? 0 : s.rank);
+    for (int i = 0; i < s.rank; ++i) out[i] = axis_of(e, s, i);
     return all;
   }
 
@@ -193,6 +194,11 @@ class shape_handle {
 
  private:
   friend detail::engine;
+
+  constexpr dim_handle axis_of(detail::engine& e, const detail::shape_record& s, int i) const {
+    return e.dim({e.axes[s.first + i], ref_.place < 0 ? -1 : ref_.place * limits::rank + i});
+  }
+
   detail::reference ref_;
 };
 

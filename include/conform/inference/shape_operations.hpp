@@ -196,10 +196,11 @@ class shape_operations : public dim_operations {
   // the stride, fails. Gives `shape` itself for the whole range from 0.
   constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
                                   std::optional<std::int64_t> end = std::nullopt, std::int64_t stride = 1) {
-    const int rank = shape.rank().value_or(limits::rank);
+    const std::optional<int> known_rank = shape.rank();
+    const int rank = known_rank.value_or(limits::rank);
     if (start == 0 && stride == 1 && end.value_or(rank) >= rank) return shape;
     if (stride == 0) e_.fail_with(error_kind::axis, "the stride of a subshape must not be 0");
-    if (!shape.rank() || stride == 0) return unknown_shape(shape.element());
+    if (!known_rank || stride == 0) return unknown_shape(shape.element());
     const auto clamp = [&](std::int64_t bound, int top) {
       if (bound < -rank) axis_index(shape, bound);
       if (bound >= 0) return bound < top ? bound : top;

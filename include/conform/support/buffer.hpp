@@ -105,7 +105,7 @@ class buffer {
 
  private:
   [[gnu::noinline]] constexpr void grow(int needed) {
-    int capacity = 2 * (capacity_ > Inline ? capacity_ : Inline + 4);
+    int capacity = 2 * (capacity_ > Inline ? capacity_ : Inline + (sizeof(T) > 64 ? 1 : 8));
     if (capacity < needed) capacity = needed;
     T* larger = new T[static_cast<unsigned>(capacity)];
     for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);

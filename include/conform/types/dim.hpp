@@ -20,6 +20,9 @@ struct construct {
 template <class Definition>
 inline constexpr auto plain_rule = erase<Definition>(typename options_for<Definition>::type{}, {});
 
+template <class Call>
+inline constexpr plan plan_of = planner::make(Call::site);
+
 // Whether sizes are possible for these dimensions: not negative, and not [B,B]{3,4} or [2*H]{7}.
 template <class... Dims>
 struct possible {
@@ -40,18 +43,15 @@ struct possible {
     return false;
   }
 
-  template <class Self = possible>
-  static constexpr plan checks = planner::make(Self::site);
-
   template <std::same_as<int64_t>... Sizes>
   [[gnu::always_inline]] static constexpr bool holds(Sizes... sizes) {
     if ((sizes | ...) < 0) return false;
     if constexpr (needs_plan()) {
-      if constexpr (!checks<>.runs_engine) {
+      if constexpr (!plan_of<possible>.runs_engine) {
         const int64_t* const given[] = {&sizes...};
-        int64_t registers[checks<>.step_count + 1]{};
-        return !checks<>.refuted &&
-               run_plan<checks<>>(given, registers, std::make_index_sequence<checks<>.step_count>());
+        int64_t registers[plan_of<possible>.step_count + 1]{};
+        return !plan_of<possible>.refuted &&
+               run_plan<plan_of<possible>>(given, registers, std::make_index_sequence<plan_of<possible>.step_count>());
       }
     }
     return true;
@@ -59,7 +59,11 @@ struct possible {
 
   template <std::same_as<int64_t>... Sizes>
   [[gnu::always_inline]] static constexpr void require(Sizes... sizes) {
-    if (holds(sizes...)) return;
+    if (!holds(sizes...)) refuse(sizes...);
+  }
+
+  template <std::same_as<int64_t>... Sizes>
+  [[noreturn, gnu::cold, gnu::noinline]] static void refuse(Sizes... sizes) {
     const int64_t given[] = {sizes...};
     throw_diagnosis(site, given);
   }
