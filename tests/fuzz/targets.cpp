@@ -173,7 +173,7 @@ void checkpoints(fields in) {
 }
 
 struct target {
-  std::string_view name;
+  const char* name;
   void (*run)(fields);
 };
 
@@ -184,10 +184,10 @@ constexpr target targets[] = {
 target chosen() {
   const char* const name = std::getenv("CONFORM_FUZZ_TARGET");
   for (const target& t : targets) {
-    if (name != nullptr && t.name == name) return t;
+    if (name != nullptr && t.name == std::string_view(name)) return t;
   }
   std::fputs("Set CONFORM_FUZZ_TARGET to one of:", stderr);
-  for (const target& t : targets) std::fprintf(stderr, " %s", t.name.data());
+  for (const target& t : targets) std::fprintf(stderr, " %s", t.name);
   std::fputs("\n", stderr);
   std::exit(2);
 }
