@@ -10,6 +10,8 @@ WARNINGS = "-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror".split()
 build, jobs, *files = sys.argv[1:]
 database = json.loads(Path(build, "compile_commands.json").read_text())
 built = {Path(build, entry["file"]).resolve() for entry in database}
+adapters = Path(f"{build}-adapters", "compile_commands.json")
+optional = {Path(entry["file"]).name for entry in json.loads(adapters.read_text())} if adapters.exists() else set()
 # Where the build found the libraries that the adapters wrap.
 system = sorted({word for entry in database for word in shlex.split(entry["command"]) if word.startswith("-isystem/")})
 flags = ["-std=c++20", "-Iinclude", "-Itests", *system]
@@ -18,8 +20,12 @@ flags = ["-std=c++20", "-Iinclude", "-Itests", *system]
 def command(file):
     if file.startswith("include/"):
         return ["g++", *flags, *WARNINGS, "-fsyntax-only", "-include", file, "-x", "c++", "/dev/null"]
+    if "/adapters/optional/" in file:
+        return ["clang-tidy-19", "--quiet", "-p", f"{build}-adapters", file]
     if Path(file).resolve() in built:
-        return ["clang-tidy-19", "--quiet", "-p", build, "--extra-arg=-Werror", file]
+        # xtensor 0.24 predates Clang 19's matching of template template arguments.
+        extra = ["-fno-relaxed-template-template-args", "-Wno-deprecated"] if "xtensor" in file else []
+        return ["clang-tidy-19", "--quiet", "-p", build, *(f"--extra-arg={flag}" for flag in ["-Werror", *extra]), file]
     return ["clang-tidy-19", "--quiet", file, "--", *flags, *WARNINGS]
 
 
@@ -32,8 +38,9 @@ def passes(file):
 
 # clang-tidy sees headers through the sources that include them.
 wanted = [file for file in files if file.startswith("include/") or file.endswith(".cpp")]
-# These need the libraries of .ci/adapters, which compiles them.
-wanted = [file for file in wanted if "/adapters/optional/" not in file and not file.endswith("/libtorch.hpp")]
+# These need the libraries of .ci/adapters, which compiles libtorch.hpp.
+wanted = [file for file in wanted if "/adapters/optional/" not in file or Path(file).name in optional]
+wanted = [file for file in wanted if not file.endswith("/libtorch.hpp")]
 with ThreadPoolExecutor(int(jobs)) as pool:
     results = list(pool.map(passes, wanted))
 print(f"lint: {results.count(False)} of {len(results)} files have findings", file=sys.stderr)
