@@ -26,7 +26,7 @@ def command(file):
         # xtensor 0.24 predates Clang 19's matching of template template arguments.
         extra = ["-fno-relaxed-template-template-args", "-Wno-deprecated"] if "xtensor" in file else []
         return ["clang-tidy-19", "--quiet", "-p", build, *(f"--extra-arg={flag}" for flag in ["-Werror", *extra]), file]
-    return ["clang-tidy-19", "--quiet", file, "--", *flags, *WARNINGS]
+    return ["clang-tidy-19", "--quiet", file, "--", *flags, *WARNINGS, "-DMISTAKE=0"]
 
 
 def passes(file):
@@ -38,9 +38,9 @@ def passes(file):
 
 # clang-tidy sees headers through the sources that include them.
 wanted = [file for file in files if file.startswith("include/") or file.endswith(".cpp")]
-# These need the libraries of .ci/adapters, which compiles libtorch.hpp.
+# These need the libraries of .ci/adapters. Clang cannot parse libtorch 1.13 as C++20, so that is left to GCC there.
 wanted = [file for file in wanted if "/adapters/optional/" not in file or Path(file).name in optional]
-wanted = [file for file in wanted if not file.endswith("/libtorch.hpp")]
+wanted = [file for file in wanted if Path(file).stem != "libtorch"]
 with ThreadPoolExecutor(int(jobs)) as pool:
     results = list(pool.map(passes, wanted))
 print(f"lint: {results.count(False)} of {len(results)} files have findings", file=sys.stderr)

@@ -147,6 +147,7 @@ class shape {
 
   // Negative axes count from the end, and one out of range throws `shape_error`.
   constexpr std::int64_t operator[](int index) const {
+    // NOLINTNEXTLINE(misc-redundant-expression): at rank 0 every axis is out of range
     if (index < -rank() || index >= rank()) detail::throw_shape_error(detail::axis_error(to_text(), index, rank()));
     return sizes()[static_cast<std::size_t>(index < 0 ? index + rank() : index)];
   }
