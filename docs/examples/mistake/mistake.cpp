@@ -3,7 +3,7 @@
 
 using namespace conform;
 
-#ifdef MISTAKE
+#if MISTAKE
 using H0 = shape_t<"[2, 32, 256]">;
 #else
 using H0 = shape_t<"[4, 32, 256]">;
