@@ -83,7 +83,7 @@ TEST_CASE("a node that met an unknown rank is never passed as checked") {
 TEST_CASE("a long chain of unknowns resolves without recursion") {
   context c;
   constexpr int length = 20000;
-  detail::buffer<dim_handle> sizes;
+  small_vector<dim_handle> sizes;
   for (int i = 0; i < length; ++i) sizes.push_back(c.unknown_dim());
   for (int i = length - 1; i > 0; --i) c.merge(sizes[i], sizes[i - 1] + 1);
   c.merge(sizes[0], 5);

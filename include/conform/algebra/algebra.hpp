@@ -22,7 +22,7 @@ class algebra : public polynomials {
   }
 
  public:
-  using form_list = buffer<form, 8>;
+  using form_list = small_vector<form, 8>;
 
   // A model repeats its arithmetic layer after layer, so the last result for each left operand is kept.
   constexpr form apply(size_op op, form p, form q) {
@@ -91,7 +91,7 @@ class algebra : public polynomials {
   }
 
   constexpr form make_atom(form_kind kind, const form_list& children) {
-    buffer<int64_t, 8> words;
+    small_vector<int64_t, 8> words;
     for (const form c : children) words.push_back(c);
     return intern(kind, words.begin(), words.size());
   }
@@ -322,7 +322,7 @@ class algebra : public polynomials {
     return add(shift, multiply(factor, factor == number(1) ? of_atom(make_atom(form_kind::max, sorted)) : max(sorted)));
   }
 
-  buffer<computed, 64> recent_;
+  small_vector<computed, 64> recent_;
 };
 
 }  // namespace conform::detail

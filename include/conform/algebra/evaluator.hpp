@@ -10,7 +10,7 @@ class evaluator {
   int terms_read = 0;
 
   // `values` has one for each of `symbols`. Without symbols, every name and unknown has the first value.
-  constexpr evaluator(const polynomials& pool, const buffer<form, 8>* symbols, const int64_t* values)
+  constexpr evaluator(const polynomials& pool, const small_vector<form, 8>* symbols, const int64_t* values)
       : pool_(pool), symbols_(symbols), values_(values) {}
 
   // False where the value is not a 64-bit integer.
@@ -58,7 +58,7 @@ class evaluator {
   static constexpr bool multiply(int64_t& value, int64_t by) { return compute(size_op::multiply, value, by, value); }
 
   const polynomials& pool_;
-  const buffer<form, 8>* symbols_;
+  const small_vector<form, 8>* symbols_;
   const int64_t* values_;
 };
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "conform/support/buffer.hpp"
+#include "conform/support/small_vector.hpp"
 #include "conform/support/text.hpp"
 
 namespace conform::detail {
@@ -59,7 +59,7 @@ class interner {
   constexpr std::int64_t work() const { return work_; }
 
   constexpr form name_atom(std::string_view name) {
-    buffer<std::int64_t, 16> chars;
+    small_vector<std::int64_t, 16> chars;
     for (const char c : name) chars.push_back(c);
     return intern(form_kind::name, chars.begin(), chars.size());
   }
@@ -72,7 +72,7 @@ class interner {
   }
 
   // Adds the distinct atoms of `f`, inner ones first.
-  constexpr void collect_atoms(form f, buffer<form, 8>& atoms) const {
+  constexpr void collect_atoms(form f, small_vector<form, 8>& atoms) const {
     const entry& e = entry_at_[f];
     if (!e.has_name && !e.has_unknown) return;
     const bool is_atom = e.kind < form_kind::monomial;
@@ -82,8 +82,8 @@ class interner {
   }
 
   // Adds the distinct names and unknowns of `f`.
-  constexpr void collect_symbols(form f, buffer<form, 8>& symbols) const {
-    buffer<form, 8> atoms;
+  constexpr void collect_symbols(form f, small_vector<form, 8>& symbols) const {
+    small_vector<form, 8> atoms;
     collect_atoms(f, atoms);
     for (const form atom : atoms) {
       if (is_symbol(atom) && !symbols.contains(atom)) symbols.push_back(atom);
@@ -91,7 +91,7 @@ class interner {
   }
 
   constexpr bool mentions(form f, form atom) const {
-    buffer<form, 8> atoms;
+    small_vector<form, 8> atoms;
     collect_atoms(f, atoms);
     return atoms.contains(atom);
   }
@@ -190,9 +190,9 @@ class interner {
     }
   }
 
-  buffer<entry, 64> entries_;
-  buffer<std::int64_t, 160> words_;
-  buffer<form, 128> table_;
+  small_vector<entry, 64> entries_;
+  small_vector<std::int64_t, 160> words_;
+  small_vector<form, 128> table_;
   std::int64_t work_ = 0;
 };
 

@@ -42,7 +42,7 @@ class printer {
     phrase body;
     bool negative = false;
   };
-  using pieces = buffer<piece>;
+  using pieces = small_vector<piece>;
 
   // One way to write cofactor * atom + rest: as cofactor * (atom + shift) + what is left.
   struct spelling {

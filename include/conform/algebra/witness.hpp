@@ -12,7 +12,7 @@ struct side_condition {
   form value;
   form divisor;  // `no_form` for a bound
 };
-using side_conditions = buffer<side_condition>;
+using side_conditions = small_vector<side_condition>;
 
 // Looks for admissible values of the names that tell two forms apart. The search is seeded and bounded,
 // so both stages find the same values.
@@ -51,7 +51,7 @@ class witness {
  private:
   // False if they tie in more names than a search could find values for.
   constexpr bool gather(const side_conditions& conditions) {
-    buffer<bool> taken(conditions.size(), false);
+    small_vector<bool> taken(conditions.size(), false);
     for (int seen = 0; seen < names_.size();) {
       seen = names_.size();
       for (int i = 0; i < conditions.size(); ++i) {
@@ -182,8 +182,8 @@ class witness {
   form b_;
   algebra::form_list names_;
   int shown_ = 0;
-  buffer<int64_t, 8> values_;
-  buffer<int64_t, 8> constants_;
+  small_vector<int64_t, 8> values_;
+  small_vector<int64_t, 8> constants_;
   side_conditions conditions_;
   std::uint64_t seed_ = 1;
   int fuel_ = total_fuel;

@@ -30,7 +30,7 @@ constexpr int read_pattern(engine& e, contract_terms& terms) {
   terms.pack_name = pattern.pack_name;
   terms.wants_integer = pattern.element_word == "int";
   if (!scanned(e, in) || pattern.kind == shape_syntax::unranked) return e.unknown_shape(-1, pattern.element);
-  buffer<int, 8> dims;
+  small_vector<int, 8> dims;
   for (const size_syntax& size : parser.sizes) dims.push_back(lower_size(e, parser, size));
   return add_unchecked_shape(e, dims, pattern.element);
 }

@@ -21,7 +21,7 @@ class ledger {
     const int wanted = expected != nullptr ? lower_shape(e, *expected) : read_pattern(e, terms);
     if (e.failed && expected == nullptr) return c.status().error();
     const int tensor = lower_shape(e, actual);
-    buffer<entry> seen = recall(e);
+    small_vector<entry> seen = recall(e);
     const named_contract rule(terms, name);
     const result<shape_list> refined = c.apply(rule, {e.shape(wanted), e.shape(tensor)});
     const result<void> status = verdict(refined, terms, e.rank(wanted), actual, name);
@@ -45,7 +45,7 @@ class ledger {
     if (e.dims[symbol].made <= known || e.has_unknown(e.root(symbol))) {
       e.fail_with(error_kind::misuse, "only a name or an expression in names can be set, not ", excerpt(notation));
     }
-    buffer<entry> seen = recall(e);
+    small_vector<entry> seen = recall(e);
     const int dim = labelled(e, symbol, value);
     if (e.failed) return *e.failure.get();
     e.require_size({dim, -1});
@@ -117,15 +117,15 @@ class ledger {
     return nullptr;
   }
 
-  constexpr buffer<entry> recall(engine& e) const {
-    buffer<entry> all = entries_;
+  constexpr small_vector<entry> recall(engine& e) const {
+    small_vector<entry> all = entries_;
     for (entry& each : all) each.dim = labelled(e, lower_size(e, each.symbol), each.value);
     for (const entry& each : all) check_label(e, {each.dim, -1});
     return all;
   }
 
   // Keeps each name that now has a value, and each expression that may yet give one.
-  constexpr void learn(engine& e, const buffer<entry>& seen) {
+  constexpr void learn(engine& e, const small_vector<entry>& seen) {
     const auto keep = [&](const text& symbol, int dim, const entry& teacher) {
       if (symbol.empty() || !e.is_known(e.root(dim)) || find(symbol) != nullptr) return;
       entries_.push_back({symbol, e.dims[e.root(dim)].value, teacher.source, teacher.axis});
@@ -180,8 +180,8 @@ class ledger {
     return error;
   }
 
-  buffer<entry> entries_;
-  buffer<pack> packs_;
+  small_vector<entry> entries_;
+  small_vector<pack> packs_;
 };
 
 }  // namespace conform::detail

@@ -200,9 +200,9 @@ class shape_tree {
   }
 
   any_shape shape_;
-  detail::buffer<shape_tree> children_;
-  detail::buffer<text> names_;
-  detail::buffer<int> by_name_;  // indices of the fields, sorted
+  small_vector<shape_tree> children_;
+  small_vector<text> names_;
+  small_vector<int> by_name_;  // indices of the fields, sorted
   std::uint64_t growing_ = 0;
   int depth_ = 0;  // of the lists and records below
   tree_kind kind_ = tree_kind::absent;
@@ -224,7 +224,7 @@ struct tree_leaf {
   any_shape shape;
 };
 
-using tree_leaves = detail::buffer<tree_leaf>;
+using tree_leaves = small_vector<tree_leaf>;
 
 namespace detail {
 
@@ -332,7 +332,7 @@ class tree_comparison {
   }
 
   ledger sizes_;
-  buffer<text> tried_;
+  small_vector<text> tried_;
   bool of_types_;
 };
 

@@ -153,15 +153,15 @@ class any_shape {
     return axis < 0 ? axis + axes_.size() : axis;
   }
 
-  detail::buffer<entry, 6> axes_;
-  detail::buffer<text> symbols_;  // may be shorter than `axes_`
+  small_vector<entry, 6> axes_;
+  small_vector<text> symbols_;  // may be shorter than `axes_`
   element_type element_ = element_type::unspecified;
   bool ranked_ = false;
 };
 
 // The outputs of a rule, where their number is not part of a type.
 template <class Shape, int Inline = 0>
-class output_list : public detail::buffer<Shape, Inline> {
+class output_list : public small_vector<Shape, Inline> {
  public:
   // False where a size that is not known decides how many there are. The list is then empty, and prints as `...`.
   bool count_is_known = true;

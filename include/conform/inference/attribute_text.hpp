@@ -19,8 +19,8 @@ class attribute_splitter {
  public:
   static constexpr int most_entries = 256;
 
-  static constexpr buffer<attribute_entry> split(scanner& in) {
-    buffer<attribute_entry> entries;
+  static constexpr small_vector<attribute_entry> split(scanner& in) {
+    small_vector<attribute_entry> entries;
     if (in.accept('-')) in.expect_end();
     while (!in.done()) {
       if (entries.size() == most_entries) in.exceed("a rule", most_entries, "attributes");

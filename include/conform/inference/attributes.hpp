@@ -37,7 +37,7 @@ struct size_argument {
   dim_list dims;
 };
 
-using size_arguments = detail::buffer<size_argument>;
+using size_arguments = small_vector<size_argument>;
 
 // What an options struct declares its fields to:
 //
@@ -86,7 +86,7 @@ class attributes {
   }
 
   template <class Options>
-  static constexpr detail::buffer<attribute_info> list(Options options) {
+  static constexpr small_vector<attribute_info> list(Options options) {
     attributes lister;
     options.declare(lister);
     return std::move(lister.listing_);
@@ -165,9 +165,9 @@ class attributes {
     return detail::without_quotes(in_.slice(entry.begin, entry.end));
   }
 
-  constexpr void check_names(const detail::buffer<attribute_info>& declared) {
+  constexpr void check_names(const small_vector<attribute_info>& declared) {
     bool takes_any = false;
-    detail::buffer<std::string_view> names;
+    small_vector<std::string_view> names;
     for (const attribute_info& info : declared) {
       takes_any = takes_any || info.type == detail::open_ended;
       if (info.type != detail::open_ended) names.push_back(info.name);
@@ -184,7 +184,7 @@ class attributes {
     }
   }
 
-  static constexpr diagnostic unknown_attribute(std::string_view name, const detail::buffer<std::string_view>& names) {
+  static constexpr diagnostic unknown_attribute(std::string_view name, const small_vector<std::string_view>& names) {
     diagnostic out{.kind = error_kind::unknown_attribute, .note = text::of("unknown attribute ", name)};
     if (const std::string_view near = detail::nearest(name, names); !near.empty()) {
       out.hint = text::of("did you mean ", near, '?');
@@ -200,7 +200,7 @@ class attributes {
   static constexpr void read(detail::scanner& in, auto& field) { detail::read_attribute(in, field); }
   constexpr void read(detail::scanner& in, opt::size& field) { field.bound = read_size(in); }
   constexpr void read(detail::scanner& in, opt::sizes& field) {
-    detail::buffer<int, 8> dims;
+    small_vector<int, 8> dims;
     detail::read_list(in, [&] { dims.push_back(read_size(in)); });
     keep(dims, field);
   }
@@ -237,7 +237,7 @@ class attributes {
   }
 
   constexpr void settle(std::string_view name, opt::sizes& field) {
-    detail::buffer<int, 8> dims;
+    small_vector<int, 8> dims;
     settle(name, field.numbers);
     if (const size_argument* given = next_argument(name, size_argument::list, detail::attribute_type(field))) {
       for (const dim_handle dim : given->dims) dims.push_back(e_->take(dim).dim);
@@ -253,7 +253,7 @@ class attributes {
     settle(name, field.list);
     field.bound = e_->variables.size();
     detail::scanner own(field.list.view(), "the attributes");
-    const detail::buffer<entry_type> entries = detail::attribute_splitter::split(own);
+    const small_vector<entry_type> entries = detail::attribute_splitter::split(own);
     if (detail::scanned(*e_, own)) bind_named(own, entries);
     bind_named(in_, others_);
     while (next_argument_ < arguments_->size()) {
@@ -266,7 +266,7 @@ class attributes {
     field.bound_count = e_->variables.size() - field.bound;
   }
 
-  constexpr void bind_named(const detail::scanner& source, const detail::buffer<entry_type>& entries) {
+  constexpr void bind_named(const detail::scanner& source, const small_vector<entry_type>& entries) {
     for (const entry_type& entry : entries) {
       detail::scanner in = source.part(entry.begin, entry.end);
       e_->add_variable(entry.name, {read_size(in), -1});
@@ -274,7 +274,7 @@ class attributes {
     }
   }
 
-  constexpr void keep(const detail::buffer<int, 8>& dims, opt::sizes& field) {
+  constexpr void keep(const small_vector<int, 8>& dims, opt::sizes& field) {
     field.bound = e_->axes.size();
     field.bound_count = dims.size();
     e_->axes.append(dims.begin(), dims.size());
@@ -297,9 +297,9 @@ class attributes {
   detail::scanner in_{{}, {}};
   const size_arguments* arguments_ = nullptr;
   int next_argument_ = 0;
-  detail::buffer<entry_type> entries_;
-  detail::buffer<entry_type> others_;
-  detail::buffer<attribute_info> listing_;
+  small_vector<entry_type> entries_;
+  small_vector<entry_type> others_;
+  small_vector<attribute_info> listing_;
 };
 
 }  // namespace conform

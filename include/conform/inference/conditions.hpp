@@ -35,7 +35,7 @@ class replay {
  public:
   constexpr explicit replay(context& c) : c_(c), e_(access::engine_of(c)) {}
 
-  constexpr void run(const buffer<real_size>& sizes) {
+  constexpr void run(const small_vector<real_size>& sizes) {
     for (const real_size& size : sizes) take(size);
     if (e_.failed) return;
     const store::mark before = e_.begin_changes();
@@ -80,11 +80,11 @@ class replay {
     for (const given& g : given_) program.give(g.dim);
     program.resolve_names();
     const int promises = program.steps.size();
-    buffer<int> register_of;
+    small_vector<int> register_of;
     for (int dim = 0; dim < e_.dims.size(); ++dim) register_of.push_back(program.size_of(dim));
 
-    buffer<int64_t> values(program.steps.size(), 0);
-    buffer<bool> valid(program.steps.size(), true);
+    small_vector<int64_t> values(program.steps.size(), 0);
+    small_vector<bool> valid(program.steps.size(), true);
     for (int i = 0; i < program.steps.size(); ++i) {
       const step s = program.steps[i];
       const bool has_operands = s.kind < step_kind::compute || (valid[s.a] && valid[s.b]);
@@ -132,16 +132,16 @@ class replay {
 
   context& c_;
   engine& e_;
-  buffer<given> given_;
+  small_vector<given> given_;
 };
 
 }  // namespace detail
 
 // The conditions that were neither proved nor refuted, in the order that they arose. Each names its node, and its
 // message says what must hold. A node that met an unknown rank is listed as needing to be applied again.
-constexpr detail::buffer<diagnostic> open_conditions(context& c) {
+constexpr small_vector<diagnostic> open_conditions(context& c) {
   detail::engine& e = detail::access::engine_of(c);
-  detail::buffer<diagnostic> all;
+  small_vector<diagnostic> all;
   for (int i = 0; i < e.conditions.size(); ++i) {
     const detail::condition open = e.conditions[i];
     if (open.use == detail::role::checked) all.push_back(detail::explainer(e, open.frame).explain(open, false));
@@ -155,7 +155,7 @@ constexpr detail::buffer<diagnostic> open_conditions(context& c) {
 // Checks the open conditions against real sizes, running no rule. The context stays as it was, ready for other sizes.
 //
 //   check_conditions(c, {{x, {32, 128}}, {"T", 7}})
-constexpr result<void> check_conditions(context& c, const detail::buffer<real_size>& sizes) {
+constexpr result<void> check_conditions(context& c, const small_vector<real_size>& sizes) {
   if (c.failed()) return c.status();
   detail::engine& e = detail::access::engine_of(c);
   const detail::store::mark before = e.begin_changes();

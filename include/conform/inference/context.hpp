@@ -18,7 +18,7 @@ namespace detail {
 struct erased_rule {
   const signature_view* signature = nullptr;
   void (*run)(const erased_rule&, std::string_view attributes, context&, const size_arguments&) = nullptr;
-  buffer<attribute_info> (*list_attributes)() = nullptr;
+  small_vector<attribute_info> (*list_attributes)() = nullptr;
   std::string_view attributes;
 };
 
@@ -203,8 +203,8 @@ class context : public detail::value_operations {
     return dims;
   }
 
-  constexpr detail::buffer<named_size> named_sizes(const opt::named_sizes& option) {
-    detail::buffer<named_size> all;
+  constexpr small_vector<named_size> named_sizes(const opt::named_sizes& option) {
+    small_vector<named_size> all;
     for (int i = option.bound; i < option.bound + option.bound_count; ++i) {
       all.push_back({e_.name_of(e_.variables[i]), e_.dim(e_.variables[i].bound)});
     }
@@ -360,7 +360,7 @@ class context : public detail::value_operations {
     diagnostic* const error = e_.failure.get();
     if (error == nullptr || !error->axis || error->rule != rule.signature->name || !error->hint.empty()) return;
     if (error->kind == error_kind::lower_bound || error->kind == error_kind::upper_bound) return;
-    detail::buffer<size_origin> places{{{}, {}, error->input, error->axis.value_or(0)}};
+    small_vector<size_origin> places{{{}, {}, error->input, error->axis.value_or(0)}};
     places.append(error->origins);
     for (int p = 0; p < places.size() && p < 3; ++p) {
       int i = 0;
@@ -381,7 +381,7 @@ class context : public detail::value_operations {
   constexpr bool fits_swapped(const detail::erased_rule& rule, index_list inputs, const size_arguments& sizes, int i,
                               int axis) {
     if (inputs[i] < 0 || axis < 0 || axis + 1 >= e_.rank(inputs[i])) return false;
-    detail::buffer<int, 8> dims;
+    small_vector<int, 8> dims;
     for (int a = 0; a < e_.rank(inputs[i]); ++a) dims.push_back(e_.axis(inputs[i], a));
     if (e_.has_unknown(e_.root(dims[axis])) || e_.has_unknown(e_.root(dims[axis + 1]))) return false;
     std::swap(dims[axis], dims[axis + 1]);

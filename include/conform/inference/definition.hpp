@@ -67,7 +67,7 @@ constexpr void run_definition(const erased_rule& rule, std::string_view given, c
 }
 
 template <class Options>
-constexpr buffer<attribute_info> list_attributes() {
+constexpr small_vector<attribute_info> list_attributes() {
   return attributes::list(Options{});
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "conform/support/buffer.hpp"
+#include "conform/support/small_vector.hpp"
 #include "conform/support/text.hpp"
 
 namespace conform {
@@ -53,7 +53,7 @@ struct diagnostic {
   text formula{};  // how the rule computes `expected`
   text expected{};
   text actual{};
-  detail::buffer<size_origin> origins{};
+  small_vector<size_origin> origins{};
   text note{};     // a reason; the whole sentence where nothing is `expected`
   text witness{};  // values of names that tell `expected` and `actual` apart
   text shape{};    // of `input`
@@ -103,7 +103,7 @@ struct diagnostic {
 
   static constexpr text printable(std::string_view raw) {
     constexpr std::string_view digits = "0123456789ABCDEF";
-    detail::buffer<char> out;
+    small_vector<char> out;
     for (const char c : raw) {
       const auto byte = static_cast<unsigned char>(c);
       if (byte >= ' ' && byte <= '~' && c != '"' && c != '\'' && c != '\\') {

@@ -121,7 +121,7 @@ class dim_handle {
   detail::reference ref_;
 };
 
-using dim_list = detail::buffer<dim_handle, 8>;
+using dim_list = small_vector<dim_handle, 8>;
 
 // A shape in a context, valid as long as that context. A default-constructed one is an absent input.
 class shape_handle {

@@ -53,7 +53,7 @@ constexpr int lower_size(engine& e, std::string_view source) {
   return dim;
 }
 
-constexpr int add_unchecked_shape(engine& e, const buffer<int, 8>& dims, element_type element) {
+constexpr int add_unchecked_shape(engine& e, const small_vector<int, 8>& dims, element_type element) {
   if (dims.size() > limits::rank) {
     e.fail_with(error_kind::limit, "a shape may have at most ", limits::rank, " axes but has ", dims.size());
     return e.unknown_shape(-1);
@@ -70,7 +70,7 @@ constexpr int read_shape(engine& e, scanner& in) {
   const shape_syntax shape = parser.shape();
   if (in.failed() || shape.kind == shape_syntax::unranked) return e.unknown_shape(-1, shape.element);
   if (shape.kind == shape_syntax::absent) return -1;
-  buffer<int, 8> dims;
+  small_vector<int, 8> dims;
   for (const size_syntax& size : parser.sizes) dims.push_back(lower_size(e, parser, size));
   return add_unchecked_shape(e, dims, shape.element);
 }
@@ -89,7 +89,7 @@ constexpr index_list lower_shapes(engine& e, std::string_view source) {
 
 constexpr int lower_shape(engine& e, const any_shape& shape) {
   if (!shape.rank()) return e.unknown_shape(-1, shape.element());
-  buffer<int, 8> dims;
+  small_vector<int, 8> dims;
   for (int i = 0; i < shape.rank().value_or(0); ++i) {
     const std::optional<int64_t> size = shape[i];
     if (shape.symbol(i).empty()) {

@@ -24,7 +24,7 @@ class matcher {
         if (signature_.variables[i] == e_.name_of(e_.variables[v])) variables_[i] = e_.variables[v].bound;
       }
     }
-    buffer<int> unranked;
+    small_vector<int> unranked;
     const int first = e_.frames[e_.frame].first_input;
     for (int i = 0, count = e_.frames[e_.frame].input_count; i < count && !e_.failed; ++i) {
       if (!match_input(i, e_.axes[first + i], false)) unranked.push_back(i);
@@ -192,10 +192,10 @@ class matcher {
   value_operations& c_;
   engine& e_;
   const signature_view& signature_;
-  buffer<operand, 8> variables_;
-  buffer<pack, 2> packs_;
-  buffer<shape_handle, 2> elements_;  // the first input that gave each
-  buffer<waiting_axis, 4> waiting_;
+  small_vector<operand, 8> variables_;
+  small_vector<pack, 2> packs_;
+  small_vector<shape_handle, 2> elements_;  // the first input that gave each
+  small_vector<waiting_axis, 4> waiting_;
   bool has_elements_ = false;
 };
 

@@ -33,7 +33,7 @@ class program_builder {
  public:
   static constexpr int none = -1;
 
-  buffer<step> steps;
+  small_vector<step> steps;
 
   constexpr explicit program_builder(store& s) : store_(s), registers_(s.dims.size(), none), tried_(s.dims.size(), 0) {}
 
@@ -277,7 +277,7 @@ class program_builder {
 
   // 0 / 0 may stand in a check, where any value would do, but never in a result.
   constexpr void forbid_undetermined(int last) {
-    buffer<bool> needed(last + 1, false);
+    small_vector<bool> needed(last + 1, false);
     needed[last] = true;
     for (int i = last; i >= 0; --i) {
       if (!needed[i] || steps[i].kind < step_kind::compute) continue;
@@ -287,12 +287,12 @@ class program_builder {
   }
 
   store& store_;
-  buffer<int> registers_;
-  buffer<int> tried_;  // the progress at which a dimension was last found not to be computable
+  small_vector<int> registers_;
+  small_vector<int> tried_;  // the progress at which a dimension was last found not to be computable
   int progress_ = 1;
   int inputs_ = 0;
-  buffer<equation> equations_;
-  buffer<equation> given_;
+  small_vector<equation> equations_;
+  small_vector<equation> given_;
 };
 
 }  // namespace conform::detail

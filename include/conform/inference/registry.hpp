@@ -24,11 +24,11 @@ class registered_rule {
  public:
   std::string_view name() const { return rule_->signature->name; }
   std::string_view signature() const { return rule_->signature->source; }
-  detail::buffer<port_info> inputs() const { return ports(0, rule_->signature->input_count); }
-  detail::buffer<port_info> outputs() const {
+  small_vector<port_info> inputs() const { return ports(0, rule_->signature->input_count); }
+  small_vector<port_info> outputs() const {
     return ports(rule_->signature->input_count, rule_->signature->output_count);
   }
-  detail::buffer<attribute_info> attributes() const { return rule_->list_attributes(); }
+  small_vector<attribute_info> attributes() const { return rule_->list_attributes(); }
 
   // The rule with attributes as text, such as `axis=0`. It refers to that text, so use it in the same expression.
   registered_rule with(std::string_view attribute_text) const {
@@ -54,8 +54,8 @@ class registered_rule {
 
   explicit registered_rule(const detail::erased_rule* rule) : rule_(rule) {}
 
-  detail::buffer<port_info> ports(int first, int count) const {
-    detail::buffer<port_info> all;
+  small_vector<port_info> ports(int first, int count) const {
+    small_vector<port_info> all;
     for (int i = first; i < first + count; ++i) {
       const detail::parameter& p = rule_->signature->parameters[i];
       all.push_back({p.name, p.optional, p.variadic});
@@ -125,14 +125,14 @@ class registry {
     while (!name.empty() && detail::is_space(name.front())) name.remove_prefix(1);
     while (!name.empty() && detail::is_space(name.back())) name.remove_suffix(1);
     if (const entry* found = search(buckets_[bucket_of(name)].load(), name)) return registered_rule(found->rule);
-    detail::buffer<std::string_view> names;
+    small_vector<std::string_view> names;
     for (const registered_rule& rule : rules()) names.push_back(rule.name());
     return detail::unknown_rule(name, names);
   }
 
   // In the order of their names.
-  detail::buffer<registered_rule> rules() const {
-    detail::buffer<registered_rule> all;
+  small_vector<registered_rule> rules() const {
+    small_vector<registered_rule> all;
     for (const head& bucket : buckets_) {
       for (const entry* e = bucket.load(); e != nullptr; e = e->next) {
         int at = all.size();

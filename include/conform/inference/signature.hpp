@@ -64,8 +64,8 @@ class signature_parser {
  public:
   scanner in;
   shape_parser shapes{in};
-  buffer<parameter> parameters;
-  buffer<std::string_view> variables;
+  small_vector<parameter> parameters;
+  small_vector<std::string_view> variables;
 
   constexpr explicit signature_parser(std::string_view source) : in(source, "the signature") {
     view_.source = source;
@@ -160,7 +160,7 @@ class signature_parser {
     starts_.push_back(start);
   }
 
-  static constexpr int index_of(std::string_view name, buffer<std::string_view>& known) {
+  static constexpr int index_of(std::string_view name, small_vector<std::string_view>& known) {
     const int found = known.find(name);
     return found >= 0 ? found : known.push_back(name);
   }
@@ -195,8 +195,8 @@ class signature_parser {
     for (int i = view_.input_count; i < parameters.size(); ++i) {
       shared = shared || (parameters[i].pattern.pack_at >= 0 && parameters[i].pattern.pack_name.empty());
     }
-    buffer<std::string_view> packs;
-    buffer<std::string_view> elements;
+    small_vector<std::string_view> packs;
+    small_vector<std::string_view> elements;
     for (int i = 0; i < parameters.size(); ++i) {
       parameter& p = parameters[i];
       const int seen = packs.size() + elements.size();
@@ -214,7 +214,7 @@ class signature_parser {
   }
 
   signature_view view_;
-  buffer<int> starts_;  // of each parameter's pattern
+  small_vector<int> starts_;  // of each parameter's pattern
 };
 
 struct signature_extent {

@@ -399,7 +399,7 @@ class solver : public store {
     return out;
   }
 
-  buffer<int, 8> woken_;
+  small_vector<int, 8> woken_;
   bool waking_ = false;
   int64_t read_in_vain_ = 0;
 };

@@ -12,7 +12,7 @@ namespace conform::detail {
 
 // A table whose changes since a mark can be undone.
 template <class Record, int Inline>
-class table : public buffer<Record, Inline> {
+class table : public small_vector<Record, Inline> {
  public:
   struct mark {
     int size;
@@ -50,7 +50,7 @@ class table : public buffer<Record, Inline> {
     Record old;
   };
 
-  buffer<saved, Inline / 2> edits_;
+  small_vector<saved, Inline / 2> edits_;
   int guarded_ = 0;  // records from here on are dropped by an undo, so need no saving
 };
 
@@ -62,14 +62,14 @@ class store {
   table<shape_record, 40> shapes;
   table<condition, 16> conditions;
   table<watcher, 16> watchers;
-  buffer<int, 160> axes;
-  buffer<attachment_record> attachments;
-  buffer<variable_record, 16> variables;
-  buffer<frame_record, 2> frames;
-  buffer<char, 128> chars;
-  buffer<int> pins;  // conditions that pin an expression whose names are not determined
-  int frame = -1;    // the one that is running
-  int version = 0;   // rises with each binding
+  small_vector<int, 160> axes;
+  small_vector<attachment_record> attachments;
+  small_vector<variable_record, 16> variables;
+  small_vector<frame_record, 2> frames;
+  small_vector<char, 128> chars;
+  small_vector<int> pins;  // conditions that pin an expression whose names are not determined
+  int frame = -1;          // the one that is running
+  int version = 0;         // rises with each binding
   bool names_pinned = false;
 
   // ---- Dimensions
@@ -286,7 +286,7 @@ class store {
   // Bindings can form chains as long as the graph, so this keeps its own stack.
   [[gnu::noinline]] constexpr void refresh(int top) {
     if (!names_pinned && !pool[dims[top].expression].has_unknown) return;
-    buffer<int, 8> pending{top};
+    small_vector<int, 8> pending{top};
     while (!pending.empty()) {
       const int dim = pending.back();
       const int before = pending.size();
@@ -313,7 +313,7 @@ class store {
     d.value = pool.leading(f);
   }
 
-  buffer<text> printed_;  // an expression links to its text, since every piece of a split prints it again
+  small_vector<text> printed_;  // an expression links to its text, since every piece of a split prints it again
 };
 
 }  // namespace conform::detail

@@ -41,8 +41,8 @@ struct shape_syntax {
 
 class shape_parser {
  public:
-  buffer<size_token, 16> tokens;
-  buffer<size_syntax, 8> sizes;
+  small_vector<size_token, 16> tokens;
+  small_vector<size_syntax, 8> sizes;
 
   constexpr explicit shape_parser(scanner& in) : in_(in) {}
 
@@ -195,7 +195,7 @@ constexpr auto fold_size(const size_token* tokens, const size_syntax& size, Leaf
     const auto left = leaf(tokens[size.first]);
     return combine(tokens[size.first + 2].op, left, leaf(tokens[size.first + 1]));
   }
-  buffer<decltype(leaf(*tokens)), 8> stack;
+  small_vector<decltype(leaf(*tokens)), 8> stack;
   for (int i = size.first; i < size.end; ++i) {
     if (tokens[i].kind == token_kind::operation) {
       const auto right = stack.pop_back();

@@ -67,7 +67,7 @@ class item {
   }
 
   shape_handle tensor_;  // for a record or a list, an unknown shape that stands for it
-  const detail::buffer<field>* fields_ = nullptr;
+  const small_vector<field>* fields_ = nullptr;
   int first_ = 0;
   int count_ = 0;
   bool is_list_ = false;
@@ -79,8 +79,8 @@ struct field {
 };
 
 // Item 0 is the top.
-using data_stack = detail::buffer<item, 4>;
-using field_list = detail::buffer<field>;
+using data_stack = small_vector<item, 4>;
+using field_list = small_vector<field>;
 
 // One item is bare, and any other number is a list.
 constexpr shape_tree snapshot(const data_stack& items) {

@@ -52,8 +52,8 @@ class parameter_tree {
   }
 
   // Every tensor under its full name.
-  constexpr detail::buffer<parameter_entry> entries(name_style style = {}) const {
-    detail::buffer<parameter_entry> all;
+  constexpr small_vector<parameter_entry> entries(name_style style = {}) const {
+    small_vector<parameter_entry> all;
     list(0, {}, style, all);
     return all;
   }
@@ -111,7 +111,7 @@ class parameter_tree {
 
   // Stops at `most`, so that it cannot overflow.
   constexpr std::int64_t count_tensors(std::int64_t most) const {
-    detail::buffer<std::int64_t> sums(nodes_.size(), 0);
+    small_vector<std::int64_t> sums(nodes_.size(), 0);
     for (int at = nodes_.size() - 1; at > 0; --at) {
       std::int64_t& sum = sums[nodes_[at].parent];
       sum += (nodes_[at].tensor >= 0 ? 1 : sums[at]) * nodes_[at].copies;
@@ -122,7 +122,7 @@ class parameter_tree {
 
   // Children stand after their parents, so one pass from the end adds everything up.
   constexpr dim_handle total(context& c, bool in_bytes) const {
-    detail::buffer<dim_handle> sums(nodes_.size(), c.make_dim(0));
+    small_vector<dim_handle> sums(nodes_.size(), c.make_dim(0));
     for (int at = nodes_.size() - 1; at > 0; --at) {
       const node& n = nodes_[at];
       if (!n.holds_tensors) continue;
@@ -146,8 +146,8 @@ class parameter_tree {
     return diagnostic{.kind = error_kind::unknown_size, .note = text::of(what, " is not a number but ", sum.to_text())};
   }
 
-  constexpr void list(int parent, const text& prefix, name_style style, detail::buffer<parameter_entry>& all) const {
-    detail::buffer<int> children;
+  constexpr void list(int parent, const text& prefix, name_style style, small_vector<parameter_entry>& all) const {
+    small_vector<int> children;
     for (int at = nodes_[parent].last_child; at >= 0; at = nodes_[at].previous) {
       if (nodes_[at].holds_tensors) children.push_back(at);
     }
@@ -165,8 +165,8 @@ class parameter_tree {
     }
   }
 
-  detail::buffer<node> nodes_;  // the first is the root
-  detail::buffer<any_shape> shapes_;
+  small_vector<node> nodes_;  // the first is the root
+  small_vector<any_shape> shapes_;
   std::int64_t tensor_count_ = 0;
   bool trainable_ = true;
 };

@@ -14,7 +14,7 @@ struct prediction {
   shape_tree outputs;  // one is bare, and any other number is a list
   shape_tree state;    // a record, for the next step
   parameter_tree parameters;
-  detail::buffer<summary_row> summary;  // empty unless it was asked for
+  small_vector<summary_row> summary;  // empty unless it was asked for
 };
 
 }  // namespace layers

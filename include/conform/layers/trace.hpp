@@ -59,8 +59,8 @@ class trace {
     std::int64_t inner_index = 0;  // 0 once a name has used it
     int node = 0;
     int row = -1;
-    detail::buffer<std::pair<std::string_view, int>> unnamed{};  // how many of each kind have run in this scope
-    bool resumes = false;                                        // a state was given, so it must be complete
+    small_vector<std::pair<std::string_view, int>> unnamed{};  // how many of each kind have run in this scope
+    bool resumes = false;                                      // a state was given, so it must be complete
     item old_state{};
     field_list new_state{};
   };
@@ -102,7 +102,7 @@ class trace {
 
   // The first output. `context().call` gives them all.
   template <shape_rule Rule>
-  constexpr shape_handle call(const Rule& rule, const detail::buffer<shape_handle, 8>& inputs,
+  constexpr shape_handle call(const Rule& rule, const small_vector<shape_handle, 8>& inputs,
                               const size_arguments& sizes = {}) {
     const shape_list outputs = c_.call(rule, inputs, sizes);
     return outputs.empty() ? c_.unknown_shape() : outputs[0];
@@ -330,8 +330,8 @@ class trace {
   }
 
   // Each layer that has a name, and each note, in the order that they began. Empty unless it was asked for.
-  constexpr detail::buffer<summary_row> summary() {
-    detail::buffer<summary_row> all;
+  constexpr small_vector<summary_row> summary() {
+    small_vector<summary_row> all;
     for (const row& r : rows_) {
       dim_handle count = c_.make_dim(0);
       for (int i = r.first_tensor; i < r.end_tensor; ++i)
@@ -606,9 +606,9 @@ class trace {
   frame root_;
   frame* top_ = &root_;
   parameter_tree tree_;
-  detail::buffer<tensor> tensors_;
+  small_vector<tensor> tensors_;
   field_list fields_;
-  detail::buffer<row> rows_;
+  small_vector<row> rows_;
   int runs_ = 0;
   bool located_ = false;
 };

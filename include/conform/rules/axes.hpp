@@ -39,8 +39,8 @@ constexpr dim_list checked_sizes(context& c, std::string_view option, const opt:
 }
 
 // The option `axes`, counted from the start. Empty if the rank is unknown.
-constexpr buffer<int, 8> distinct_axes(context& c, shape_handle x, const opt::integers& axes) {
-  buffer<int, 8> found;
+constexpr small_vector<int, 8> distinct_axes(context& c, shape_handle x, const opt::integers& axes) {
+  small_vector<int, 8> found;
   for (int i = 0; i < axes.size(); ++i) {
     const std::optional<int> index = c.axis_index(x, axes[i]);
     bool repeated = index && found.contains(*index);
@@ -55,12 +55,12 @@ constexpr buffer<int, 8> distinct_axes(context& c, shape_handle x, const opt::in
 }
 
 // The same where leaving the option out means every axis. Frameworks disagree on what an empty list means.
-constexpr buffer<int, 8> chosen_axes(context& c, shape_handle x, const opt::integers& axes) {
+constexpr small_vector<int, 8> chosen_axes(context& c, shape_handle x, const opt::integers& axes) {
   if (axes.has_value() && axes.size() == 0) {
     c.fail(error_kind::attribute_value, "axes must not be empty; leave it out to mean every axis");
   }
   if (axes.has_value()) return distinct_axes(c, x, axes);
-  buffer<int, 8> all;
+  small_vector<int, 8> all;
   for (int i = 0, rank = x.rank().value_or(0); i < rank; ++i) all.push_back(i);
   return all;
 }

@@ -112,7 +112,7 @@ struct rearrange {
 
   // For each label on the left, the axes that it stands for: none while its size is not known, and else one, unless it
   // is the ellipsis.
-  using bindings = buffer<dim_list>;
+  using bindings = small_vector<dim_list>;
 
   static constexpr void infer(context& c, const rearrange_options& o) {
     const rearrange_pattern pattern(o.pattern.view());

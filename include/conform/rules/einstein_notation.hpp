@@ -18,7 +18,7 @@ struct axis_label {
   constexpr bool operator==(const axis_label& other) const { return name == other.name; }
 };
 
-using axis_labels = buffer<axis_label, 8>;
+using axis_labels = small_vector<axis_label, 8>;
 
 // Editors turn three dots into U+2026.
 constexpr bool accept_ellipsis(scanner& in) { return in.accept(ellipsis_label) || in.accept("\xE2\x80\xA6"); }
@@ -27,7 +27,7 @@ constexpr bool accept_ellipsis(scanner& in) { return in.accept(ellipsis_label) |
 class einsum_equation {
  public:
   scanner in;
-  buffer<axis_labels> operands;
+  small_vector<axis_labels> operands;
   axis_labels output;
 
   constexpr explicit einsum_equation(std::string_view source) : in(source, "the equation") {
@@ -91,7 +91,7 @@ class rearrange_pattern {
 
   struct side {
     axis_labels labels;
-    buffer<group, 8> groups;
+    small_vector<group, 8> groups;
   };
 
   scanner in;

@@ -231,7 +231,7 @@ struct squeeze {
   static constexpr std::string_view signature = "squeeze(x: E?) -> y: E?";
   static constexpr void infer(context& c, const squeeze_options& o) {
     const shape_handle x = c.input(0);
-    const buffer<int, 8> axes = chosen_axes(c, x, o.axes);
+    const small_vector<int, 8> axes = chosen_axes(c, x, o.axes);
     if (!x.rank()) return c.set_output(0, c.unknown_shape());
     dim_list dims;
     for (int i = 0; i < x.rank(); ++i) {

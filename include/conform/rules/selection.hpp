@@ -121,7 +121,7 @@ struct reduce {
   static constexpr void infer(context& c, const reduce_options& o) {
     if (!o.axes.has_value() && !o.keepdims) return c.set_output(0, c.make_shape({}));
     const shape_handle x = c.input(0);
-    const buffer<int, 8> axes = chosen_axes(c, x, o.axes);
+    const small_vector<int, 8> axes = chosen_axes(c, x, o.axes);
     if (!x.rank()) return c.set_output(0, c.unknown_shape());
     dim_list dims;
     for (int i = 0; i < x.rank(); ++i) {

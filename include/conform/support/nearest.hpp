@@ -3,8 +3,8 @@
 #include <string_view>
 #include <utility>
 
-#include "conform/support/buffer.hpp"
 #include "conform/support/limits.hpp"
+#include "conform/support/small_vector.hpp"
 
 namespace conform::detail {
 
@@ -17,7 +17,7 @@ constexpr std::string_view nearest(std::string_view word, const Names& candidate
   int fewest = length == 0 ? 0 : 2 * (length / 2 + 1) + 1;
   for (const std::string_view candidate : candidates) {
     // An edit costs 2 and a change of case 1.
-    buffer<int, 32> row;
+    small_vector<int, 32> row;
     for (int i = 0; i <= length; ++i) row.push_back(2 * i);
     for (const char c : candidate) {
       int diagonal = std::exchange(row[0], row[0] + 2);

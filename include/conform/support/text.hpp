@@ -5,7 +5,7 @@
 #include <iosfwd>
 #include <string_view>
 
-#include "conform/support/buffer.hpp"
+#include "conform/support/small_vector.hpp"
 
 namespace conform {
 
@@ -75,7 +75,7 @@ class text {
     put(static_cast<char>('0' + magnitude % 10));
   }
 
-  detail::buffer<char> chars_;  // ends in a NUL unless empty
+  small_vector<char> chars_;  // ends in a NUL unless empty
 };
 
 }  // namespace conform

@@ -42,15 +42,15 @@ class given_handles {
 
  private:
   shape_list shapes_;
-  buffer<dim_list> axes_;
+  small_vector<dim_list> axes_;
 };
 
 // The alternatives for one output or one axis: handles of inputs, and new things that it may be instead.
 template <class Handle, class New>
 struct alternatives {
   text words;  // as written
-  buffer<Handle> passed;
-  buffer<New> made;
+  small_vector<Handle> passed;
+  small_vector<New> made;
 
   constexpr bool passes(Handle actual) const {
     for (const Handle handle : passed) {
@@ -66,7 +66,7 @@ using expected_axis = alternatives<dim_handle, text>;
 struct new_shape {
   element_type element = element_type::unspecified;
   bool ranked = false;
-  buffer<expected_axis> axes;
+  small_vector<expected_axis> axes;
 };
 
 using expected_output = alternatives<shape_handle, new_shape>;
@@ -74,7 +74,7 @@ using expected_output = alternatives<shape_handle, new_shape>;
 struct expectation {
   bool error = false;
   bool count_is_known = true;
-  buffer<expected_output> outputs;
+  small_vector<expected_output> outputs;
 };
 
 class expectation_parser {

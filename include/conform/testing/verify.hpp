@@ -27,7 +27,7 @@ struct verifier;
 
 struct test_setup {
   text attributes;
-  buffer<input_extra> extras;
+  small_vector<input_extra> extras;
 };
 
 }  // namespace detail

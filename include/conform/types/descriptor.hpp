@@ -43,7 +43,7 @@ class lowered_call {
   context c;
   engine& e = access::engine_of(c);
   index_list slots;  // the dimensions that are held at run time
-  buffer<int, 4> integer_slots;
+  small_vector<int, 4> integer_slots;
   shape_list outputs;
   bool has_any_shape = false;
 
@@ -106,7 +106,7 @@ class lowered_call {
       if (argument.element != element_type::unspecified) e.shapes[shape].element = argument.element;
       return shape;
     }
-    if (argument.count > limits::rank) return add_unchecked_shape(e, buffer<int, 8>(argument.count, 0), {});
+    if (argument.count > limits::rank) return add_unchecked_shape(e, small_vector<int, 8>(argument.count, 0), {});
     const int shape = e.add_shape(e.axes.size(), argument.count, argument.element);
     int* const axes = e.axes.extend(argument.count);
     bool plain = true;

@@ -114,7 +114,7 @@ class planner {
   // Keeps the steps that can fail or that give a result. An input is read just before its first use, which lets
   // the optimiser fold the read into the comparison.
   constexpr void schedule() {
-    buffer<int> placed(program_.steps.size(), -1);
+    small_vector<int> placed(program_.steps.size(), -1);
     const auto place = [&](int i) {
       if (placed[i] < 0) out_.steps[placed[i] = out_.step_count++] = program_.steps[i];
       return placed[i];
@@ -188,7 +188,7 @@ class planner {
   engine& e_;
   plan& out_;
   program_builder program_;
-  buffer<int> shapes_;
+  small_vector<int> shapes_;
   int dim_count_ = 0;
   int result_count_ = 0;
   int char_count_ = 0;

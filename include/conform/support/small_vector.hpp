@@ -3,7 +3,8 @@
 #include <initializer_list>
 #include <type_traits>
 
-namespace conform::detail {
+namespace conform {
+namespace detail {
 
 // Stands in for `?:` on a type that owns memory, which GCC 12 destroys twice in constant evaluation.
 template <class T>
@@ -12,15 +13,18 @@ constexpr T either(bool first, const T& a, const std::type_identity_t<T>& b) {
   return b;
 }
 
-// A growable array whose first `Inline` items need no allocation.
+}  // namespace detail
+
+// The library's list: a growable array for constant expressions too, whose first `Inline` items need no allocation.
+// Indices are `int`, and as in std::vector they are not checked.
 // Hand-written because a check that runs in the compiler takes four times as long on std::vector.
 template <class T, int Inline = 0>
-class buffer {
+class small_vector {
  public:
   using value_type = T;
 
   // Constant evaluation always uses the heap: GCC 12 mishandles returned objects that point into themselves.
-  constexpr buffer() noexcept {
+  constexpr small_vector() noexcept {
     if constexpr (Inline > 0) {
       if (!std::is_constant_evaluated()) {
         data_ = local_;
@@ -28,22 +32,24 @@ class buffer {
       }
     }
   }
-  constexpr buffer(std::initializer_list<T> items) : buffer() { append(items.begin(), static_cast<int>(items.size())); }
-  constexpr buffer(int count, const T& item) : buffer() { resize(count, item); }
-  constexpr buffer(const buffer& other) : buffer() { append(other.data_, other.size_); }
-  constexpr buffer(buffer&& other) noexcept : buffer() { take(other); }
-  constexpr buffer& operator=(const buffer& other) {
+  constexpr small_vector(std::initializer_list<T> items) : small_vector() {
+    append(items.begin(), static_cast<int>(items.size()));
+  }
+  constexpr small_vector(int count, const T& item) : small_vector() { resize(count, item); }
+  constexpr small_vector(const small_vector& other) : small_vector() { append(other.data_, other.size_); }
+  constexpr small_vector(small_vector&& other) noexcept : small_vector() { take(other); }
+  constexpr small_vector& operator=(const small_vector& other) {
     if (this != &other) {
       size_ = 0;
       append(other.data_, other.size_);
     }
     return *this;
   }
-  constexpr buffer& operator=(buffer&& other) noexcept {
+  constexpr small_vector& operator=(small_vector&& other) noexcept {
     if (this != &other) take(other);
     return *this;
   }
-  constexpr ~buffer() {
+  constexpr ~small_vector() {
     if (capacity_ > Inline) delete[] data_;
   }
 
@@ -73,12 +79,12 @@ class buffer {
   }
   constexpr T pop_back() { return static_cast<T&&>(data_[--size_]); }
 
-  // `items` must not point into this buffer.
+  // `items` must not point into this list.
   constexpr void append(const T* items, int count) {
     if (size_ + count > capacity_) grow(size_ + count);
     for (int i = 0; i < count; ++i) data_[size_++] = items[i];
   }
-  constexpr void append(const buffer& other) { append(other.data_, other.size_); }
+  constexpr void append(const small_vector& other) { append(other.data_, other.size_); }
   constexpr void insert(int at, T item) {
     for (int i = push_back(item); i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
     data_[at] = static_cast<T&&>(item);
@@ -114,7 +120,7 @@ class buffer {
     capacity_ = capacity;
   }
 
-  constexpr void take(buffer& other) {
+  constexpr void take(small_vector& other) {
     if (other.capacity_ <= Inline) {
       size_ = 0;
       for (int i = 0; i < other.size_; ++i) push_back(static_cast<T&&>(other.data_[i]));
@@ -137,4 +143,4 @@ class buffer {
   [[no_unique_address]] std::conditional_t<(Inline > 0), T, nothing> local_[unsigned{Inline > 0 ? Inline : 1}];
 };
 
-}  // namespace conform::detail
+}  // namespace conform
