@@ -116,7 +116,7 @@ for arguments, status, says in [
     ("rnmt =4", 2, "expected KEY=VALUE"),
     *((f"rnmt V={value}", 2, "V must be a whole number") for value in ["", "0", "-4", "1.5", "4x", "32,000", "1e3", 2**63]),
     ("rnmt P=7", 1, "evenly divisible by shards = 7 but is 32000"),
-    ("rnmt Le=65537", 1, "encoder_layers may be at most 65536"),
+    ("rnmt Le=65537", 1, "encoder_layer_count may be at most 65536"),
     (f"rnmt V={2**62}", 1, "overflows"),
     ("transformer D=6 He=4", 1, "evenly divisible by heads = 4 but is 6"),
     ("transformer D=3 He=1 Hd=1", 1, "evenly divisible by 2 but is 3"),

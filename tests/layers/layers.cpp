@@ -51,7 +51,7 @@ struct liar : layer {
 };
 
 constexpr serial mlp(dense(32), activation(), dense("C"));
-constexpr serial narrow(dense(32), dense(10, {.inputs = 16}));
+constexpr serial narrow(dense(32), dense(10, {.input_width = 16}));
 constexpr residual block(layer_norm(), feed_forward(256));
 constexpr branch heads(dense(2), dense(3));
 
@@ -169,7 +169,7 @@ TEST_CASE("layers of one name share their parameters") {
 
 TEST_CASE("an error gives the path, the site, the inputs and the rule's diagnostic") {
   const int line = __LINE__ + 1;
-  const auto wrong = named("proj", dense(10, {.inputs = 16}));
+  const auto wrong = named("proj", dense(10, {.input_width = 16}));
   const auto model = named("net", serial(dense(32), repeat(2, named("block{i}", residual(wrong)))));
   CHECK(std::string(pseudo_call(model, "f32[B,64]").error().message()) ==
         "net/repeat/block0/proj (layers.cpp:" + std::to_string(line) +
@@ -196,7 +196,7 @@ TEST_CASE("each layer has its parameters") {
   CHECK(parameters(pseudo_call(named("", conv), "[B,6,32,32]")) == "weight[16,3,3,3] bias[16]");
   CHECK(run(conv, "[B,6,32,W]") == "[B,16,16,(W+1)//2]");
   CHECK(run(lstm(4, {.batch_first = true}), "f16[B,T,3]") == "f16[B,T,4]");
-  CHECK(run(multi_head_attention(2, {.hidden = 6}), "[T,B,4];[S,B,5]") == "([T,B,4],[T,B,S])");
+  CHECK(run(multi_head_attention(2, {.inner_width = 6}), "[T,B,4];[S,B,5]") == "([T,B,4],[T,B,S])");
   CHECK(run(additive_attention(2), "[B*K,4];[S,B,5];[S,B]") == "([B*K,5],[B*K,S])");
 }
 
@@ -217,7 +217,7 @@ TEST_CASE("each layer refuses sizes that cannot work") {
   CHECK(run(grouped_query_attention(4, 3), "[B,T,32]").find("share the key and value heads evenly") !=
         std::string::npos);
   CHECK(run(additive_attention(2), "[7,4];[S,3,5];[S,3]").ends_with("evenly divisible by the batch = 3 but is 7"));
-  CHECK_FALSE(pseudo_call(multi_head_attention(2, {.hidden = 6, .project_values = false}), "[T,B,4];[S,B,4]"));
+  CHECK_FALSE(pseudo_call(multi_head_attention(2, {.inner_width = 6, .project_values = false}), "[T,B,4];[S,B,4]"));
   CHECK(pseudo_call(dense(INT64_MAX), "[4]")->parameters.count().error().kind == error_kind::overflow);
 }
 

@@ -177,11 +177,11 @@ TEST_CASE("Insertion's tensors are Lingvo's") {
 
 TEST_CASE("every size may be a name, and decoding adds no variables") {
   const transformer_config config{.source_vocabulary = "Vs",
-                                  .vocabulary = "V",
+                                  .target_vocabulary = "V",
                                   .width = "D",
                                   .encoder_heads = "He",
                                   .decoder_heads = "Hd",
-                                  .encoder_hidden = "Fe",
+                                  .encoder_feed_forward_width = "Fe",
                                   .hypotheses = "K",
                                   .max_length = "L"};
   const auto trained = pseudo_call(transformer(config), translation_batch());
@@ -226,7 +226,7 @@ TEST_CASE("a decoder's state is checked at each step") {
   const shape_tree untiled = *initial_state(rnmt_step(), inputs(rnmt_encoder(), 3));
   CHECK(says(pseudo_call(rnmt_step(), inputs(rnmt_encoder(), 24), untiled),
              "atten_probs: same_shape: actual axis 0 must be 24 but is 3"));
-  CHECK(says(pseudo_call(rnmt_step({.decoder_layers = 2}), inputs(rnmt_encoder(), 3), untiled),
+  CHECK(says(pseudo_call(rnmt_step({.decoder_layer_count = 2}), inputs(rnmt_encoder(), 3), untiled),
              "rnn_states must be a list of 2"));
   CHECK(says(pseudo_call(rnmt_step(), inputs(rnmt_encoder(), 7)), "step: ids axis 0 must be evenly divisible by"));
 

@@ -34,7 +34,7 @@ text verdict(const result<shape_tree>& r) {
 TEST_CASE("a right implementation gives its shapes") {
   CHECK(verdict(check_shape_agreement(dense(5), affine, "[3,4]")) == "f32[3,5]");
   CHECK(verdict(check_shape_agreement(dense("N"), affine, "[B,D]", {.sizes = "B=7, N=9"})) == "f32[7,9]");
-  CHECK(verdict(check_shape_agreement(dense(2, {.inputs = 3}), affine, "[?,?]")) == "f32[4,2]");
+  CHECK(verdict(check_shape_agreement(dense(2, {.input_width = 3}), affine, "[?,?]")) == "f32[4,2]");
 }
 
 TEST_CASE("a swap cannot hide behind equal sizes") {

@@ -52,14 +52,14 @@ constexpr shape_handle swap_leading_axes(auto& t, shape_handle x) {
 namespace layers {
 
 struct multi_head_options {
-  layer_size hidden{};  // the width of the query if unset
-  bool padded = false;  // takes a third input, the padding [S,B] of the source
+  layer_size inner_width{};  // the width of the query if unset
+  bool padded = false;       // takes a third input, the padding [S,B] of the source
   bool project_values = true;
   cache_options cache{};
 };
 
 // Time-major, with Lingvo's parameters: query [T,B,D], source [S,B,Ds] -> output [T,B,D], probabilities [T,B,S],
-// which are the mean over the heads. Without `project_values` the source must have the hidden width.
+// which are the mean over the heads. Without `project_values` the source must have the inner width.
 class multi_head_attention : public layer {
  public:
   constexpr explicit multi_head_attention(layer_size heads, multi_head_options options = {},
@@ -71,19 +71,20 @@ class multi_head_attention : public layer {
     const shape_handle query = c.with_rank(detail::floating(t, in[0]), 3);
     const shape_handle source = c.with_rank(in[1], 3);
     const dim_handle heads = t.size("heads", heads_);
-    const dim_handle hidden = options_.hidden.has_value() ? t.size("hidden", options_.hidden) : query[2];
-    const dim_handle head_width = t.divide("the hidden width", hidden, "heads", heads);
+    const dim_handle inner_width =
+        options_.inner_width.has_value() ? t.size("inner_width", options_.inner_width) : query[2];
+    const dim_handle head_width = t.divide("the inner width", inner_width, "heads", heads);
     const auto project = [&](shape_handle x, dim_handle width, std::string_view weight, std::string_view bias) {
       return dense(width, {.weight = weight, .bias = bias}).forward(t, {x})[0].shape();
     };
 
-    shape_handle k = project(source, hidden, "source_proj", "source_proj_b");
-    const shape_handle q = project(query, hidden, "query_proj", "query_proj_b");
-    shape_handle v = options_.project_values ? project(source, hidden, "ctx_proj", "ctx_proj_b") : source;
+    shape_handle k = project(source, inner_width, "source_proj", "source_proj_b");
+    const shape_handle q = project(query, inner_width, "query_proj", "query_proj_b");
+    shape_handle v = options_.project_values ? project(source, inner_width, "ctx_proj", "ctx_proj_b") : source;
     k = detail::cached(t, options_.cache, "key", k, 0, ops::concat);
     v = detail::cached(t, options_.cache, "value", v, 0, ops::concat);
     const shape_handle padding = options_.padded ? detail::swap_leading_axes(t, in[2]) : shape_handle();
-    const shape_list attended = t.context().call(ops::multi_head_attention, {q, k, v, padding}, {hidden, heads});
+    const shape_list attended = t.context().call(ops::multi_head_attention, {q, k, v, padding}, {inner_width, heads});
     const shape_handle output = project(attended[0], query[2], "ctx_post_proj", "ctx_post_proj_b");
     t.run(named("inner_att", per_dim_scale(head_width, where())), {});
     if (t.wants_notes()) note_heads(t, q, k[0], heads, head_width);
@@ -184,7 +185,7 @@ class grouped_query_attention : public layer {
                          project("v_proj", kv_heads * each, in)};
     const data_stack attended =
         dot_product_attention(heads, {kv_heads, options_.rotary, options_.cache}).forward(t, qkv);
-    projection.inputs = {};
+    projection.input_width = {};
     return {project("o_proj", width, attended)};
   }
 
@@ -198,23 +199,23 @@ class grouped_query_attention : public layer {
 // [N,S]. N is a multiple of B, so the hypotheses of a beam share their source.
 class additive_attention : public layer {
  public:
-  constexpr explicit additive_attention(layer_size hidden, site where = site::current())
-      : layer("additive_attention", {3, 2}, where), hidden_(hidden) {}
+  constexpr explicit additive_attention(layer_size inner_width, site where = site::current())
+      : layer("additive_attention", {3, 2}, where), inner_width_(inner_width) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
     context& c = t.context();
     const shape_handle query = c.with_rank(detail::floating(t, in[0]), 2);
     const shape_handle source = detail::swap_leading_axes(t, c.with_rank(in[1], 3));
-    const dim_handle hidden = t.size("hidden", hidden_);
-    const shape_handle w_source = t.parameter("source_var", {source[2], hidden});
-    const shape_handle w_query = t.parameter("query_var", {query[1], hidden});
-    const shape_handle v = t.parameter("hidden_var", {hidden});
+    const dim_handle inner_width = t.size("inner_width", inner_width_);
+    const shape_handle w_source = t.parameter("source_var", {source[2], inner_width});
+    const shape_handle w_query = t.parameter("query_var", {query[1], inner_width});
+    const shape_handle v = t.parameter("hidden_var", {inner_width});
     const shape_handle queries =
         c.make_shape({source[0], per_source(t, query[0], source[0]), query[1]}, query.element());
     const shape_list out = t.context().call(
         ops::additive_attention, {queries, source, source, w_query, w_source, v, detail::swap_leading_axes(t, in[2])});
     if (t.wants_notes()) {
-      t.note("source_vecs", c.replace_dim(in[1], 2, hidden));
+      t.note("source_vecs", c.replace_dim(in[1], 2, inner_width));
       t.note("source_contexts", source);
       t.note("source_padding", in[2]);
     }
@@ -229,7 +230,7 @@ class additive_attention : public layer {
     return t.divide("the number of queries", queries, "the batch", batch);
   }
 
-  layer_size hidden_;
+  layer_size inner_width_;
 };
 
 }  // namespace layers

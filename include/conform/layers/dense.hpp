@@ -35,7 +35,7 @@ constexpr shape_handle optional_parameter(layers::trace& t, std::string_view nam
 namespace layers {
 
 struct dense_options {
-  layer_size inputs{};  // that of the input if unset
+  layer_size input_width{};  // that of the input if unset
   std::string_view weight = "w";
   std::string_view bias = "b";
   bool output_major = false;  // the weight is [units,inputs] as in PyTorch, not [inputs,units]
@@ -50,7 +50,7 @@ class dense : public layer {
   constexpr data_stack forward(auto& t, const data_stack& in) const {
     const shape_handle x = detail::floating(t, in[0]);
     const dim_handle units = t.size("units", units_);
-    const dim_handle inputs = options_.inputs.has_value() ? t.size("inputs", options_.inputs) : x[-1];
+    const dim_handle inputs = options_.input_width.has_value() ? t.size("input_width", options_.input_width) : x[-1];
     const shape_handle weight = t.context().make_shape({units, inputs});
     t.parameter(options_.weight, {options_.output_major ? units : inputs, options_.output_major ? inputs : units});
     return {t.call(ops::linear, {x, weight, detail::optional_parameter(t, options_.bias, units)})};
@@ -221,24 +221,25 @@ struct feed_forward_options {
   dense_options projections{};
 };
 
-// [...,D] -> [...,hidden] -> [...,D]
+// [...,D] -> [...,inner_width] -> [...,D]
 class feed_forward : public layer {
  public:
-  constexpr explicit feed_forward(layer_size hidden, feed_forward_options options = {}, site where = site::current())
-      : layer("feed_forward", {1, 1}, where), hidden_(hidden), options_(options) {}
+  constexpr explicit feed_forward(layer_size inner_width, feed_forward_options options = {},
+                                  site where = site::current())
+      : layer("feed_forward", {1, 1}, where), inner_width_(inner_width), options_(options) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
-    const dense widen(t.size("hidden", hidden_), options_.projections, where());
-    data_stack hidden = t.run(named(options_.up, widen), in);
+    const dense widen(t.size("inner_width", inner_width_), options_.projections, where());
+    data_stack inner = t.run(named(options_.up, widen), in);
     if (!options_.gate.empty())
-      hidden[0] = t.call(ops::broadcast, {hidden[0], t.run(named(options_.gate, widen), in)[0]});
+      inner[0] = t.call(ops::broadcast, {inner[0], t.run(named(options_.gate, widen), in)[0]});
     dense_options back = options_.projections;
-    back.inputs = {};
-    return t.run(named(options_.down, dense(in[0].shape()[-1], back, where())), hidden);
+    back.input_width = {};
+    return t.run(named(options_.down, dense(in[0].shape()[-1], back, where())), inner);
   }
 
  private:
-  layer_size hidden_;
+  layer_size inner_width_;
   feed_forward_options options_;
 };
 

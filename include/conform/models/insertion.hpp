@@ -78,7 +78,7 @@ struct insertion_config {
   layers::layer_size width = 1024;
   std::int64_t layer_count = 6;
   layers::layer_size heads = 8;
-  layers::layer_size hidden = 4096;
+  layers::layer_size feed_forward_width = 4096;
   std::int64_t max_shards = 16;
   std::int64_t softmax_shards = 8;
 
@@ -128,7 +128,7 @@ class insertion : public layers::layer {
     t.allows_copies("layer_count", m.layer_count);
     const serial decoder(
         detail::token_embedding(m.embedding_vocabulary, m.width, m.max_shards),
-        repeat(m.layer_count, named("trans_layer_{i}", detail::self_attention_layer(m.heads, m.hidden))),
+        repeat(m.layer_count, named("trans_layer_{i}", detail::self_attention_layer(m.heads, m.feed_forward_width))),
         layers::select({0}, 2), branch(serial(), named("softmax", softmax(vocabulary, {.shards = m.softmax_shards}))));
     return t.run(named("decoder", decoder),
                  {detail::swap_leading_axes(t, canvas["ids"]), detail::swap_leading_axes(t, canvas["paddings"])});

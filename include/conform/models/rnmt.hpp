@@ -13,15 +13,15 @@ namespace models {
 // The defaults are Lingvo's test configuration.
 struct rnmt_config {
   layers::layer_size source_vocabulary = 32000;
-  layers::layer_size vocabulary = 32000;
-  layers::layer_size source_embedding = 4;
-  layers::layer_size target_embedding = 4;
+  layers::layer_size target_vocabulary = 32000;
+  layers::layer_size source_embedding_width = 4;
+  layers::layer_size target_embedding_width = 4;
   layers::layer_size encoder_units = 4;
-  std::int64_t encoder_layers = 3;
+  std::int64_t encoder_layer_count = 3;
   layers::layer_size width = 4;  // of the encoder's output
   layers::layer_size decoder_units = 4;
-  std::int64_t decoder_layers = 3;
-  layers::layer_size attention_hidden = 2;
+  std::int64_t decoder_layer_count = 3;
+  layers::layer_size attention_width = 2;
   std::int64_t encoder_max_shards = 1;
   std::int64_t decoder_max_shards = 1;
   std::int64_t softmax_shards = 1;
@@ -46,8 +46,9 @@ class rnmt_cell : public layers::layer {
   // rnn_states, context
   constexpr layers::data_stack zero_state(layers::trace& t, dim_handle rows, shape_handle encoded) const {
     const layers::item zeros = layers::lstm_cell(config_.decoder_units).zero_state(t, rows, encoded.element());
-    const int count =
-        t.allows_copies("decoder_layers", config_.decoder_layers) ? static_cast<int>(config_.decoder_layers) : 1;
+    const int count = t.allows_copies("decoder_layer_count", config_.decoder_layer_count)
+                          ? static_cast<int>(config_.decoder_layer_count)
+                          : 1;
     return {t.list(layers::data_stack(count, zeros)), t.context().make_shape({rows, encoded[2]}, encoded.element())};
   }
 
@@ -60,7 +61,7 @@ class rnmt_cell : public layers::layer {
     const residual skipping(upper);
 
     layers::data_stack top = t.run(first, {in[0], in[2], in[1][0]});
-    const layers::data_stack attended = t.run(named("atten", layers::additive_attention(config_.attention_hidden)),
+    const layers::data_stack attended = t.run(named("atten", layers::additive_attention(config_.attention_width)),
                                               {top[0], in[3]["encoded"], in[3]["padding"]});
     layers::data_stack outputs{top[0]};
     layers::data_stack states{top[1]};
@@ -79,7 +80,8 @@ class rnmt_cell : public layers::layer {
 };
 
 constexpr layers::embedding rnmt_target_embedding(const models::rnmt_config& m) {
-  return named("emb", layers::embedding(m.vocabulary, m.target_embedding, {.max_shards = m.decoder_max_shards}));
+  return named("emb",
+               layers::embedding(m.target_vocabulary, m.target_embedding_width, {.max_shards = m.decoder_max_shards}));
 }
 
 // ids [B,T], the encoder's outputs -> [T,B,R], probabilities over the source [B,T,S]
@@ -117,12 +119,12 @@ class rnmt_encoder : public layers::layer {
     using namespace layers;
     const rnmt_config& m = config_;
     t.call(detail::source_contract, {in[0], in[1]});
-    if (!t.allows_copies("encoder_layers", m.encoder_layers)) return {};
-    const embedding table(m.source_vocabulary, m.source_embedding, {.max_shards = m.encoder_max_shards});
+    if (!t.allows_copies("encoder_layer_count", m.encoder_layer_count)) return {};
+    const embedding table(m.source_vocabulary, m.source_embedding_width, {.max_shards = m.encoder_max_shards});
     data_stack x = t.run(named("emb", table), {detail::swap_leading_axes(t, in[0])});
     const bidirectional both(named("L{i}_rnn_fwd", lstm(m.encoder_units)),
                              named("L{i}_rnn_bak", lstm(m.encoder_units)));
-    for (std::int64_t i = 0; i < m.encoder_layers && !t.context().failed(); ++i) {
+    for (std::int64_t i = 0; i < m.encoder_layer_count && !t.context().failed(); ++i) {
       if (i < detail::first_residual_layer) x = t.run(both, x, i);
       if (i >= detail::first_residual_layer) x = t.run(residual(both), x, i);
       if (t.wants_notes()) t.note(text::of('L', i, "_out"), x[0]);
@@ -146,7 +148,7 @@ class rnmt : public layers::layer {
     const auto [source, target] = detail::translation_inputs(t, in[0]);
     const layers::item encoder = t.run(rnmt_encoder(config_, where()), {source["ids"], source["paddings"]})[0];
     const layers::data_stack decoded = t.run(detail::rnmt_decoder(config_, where()), {target["ids"], encoder});
-    const layers::softmax output(config_.vocabulary, {.shards = config_.softmax_shards});
+    const layers::softmax output(config_.target_vocabulary, {.shards = config_.softmax_shards});
     const layers::data_stack loss = t.run(detail::translation_loss(output), {decoded[0], target});
     const layers::item predictions =
         t.record({{"attention", t.record({{"probs", decoded[1]}})},
@@ -190,7 +192,7 @@ class rnmt_step : public layers::layer {
     t.set_state("atten_probs", out[2]);
     t.set_state("rnn_states", out[3]);
     t.set_state("atten_context", out[4]);
-    const layers::softmax output(config_.vocabulary, {.shards = config_.softmax_shards});
+    const layers::softmax output(config_.target_vocabulary, {.shards = config_.softmax_shards});
     const shape_handle scores = t.run(named("softmax", output), {out[0][out[0].size() - 1]})[0];
     return {t.record({{"atten_probs", out[2]}, {"log_probs", c.with_element(scores, element_type::f32)}})};
   }

@@ -14,14 +14,14 @@ namespace models {
 // The defaults are Lingvo's test configuration.
 struct transformer_config {
   layers::layer_size source_vocabulary = 32000;
-  layers::layer_size vocabulary = 32000;
+  layers::layer_size target_vocabulary = 32000;
   layers::layer_size width = 4;
-  std::int64_t encoder_layers = 6;
-  std::int64_t decoder_layers = 6;
+  std::int64_t encoder_layer_count = 6;
+  std::int64_t decoder_layer_count = 6;
   layers::layer_size encoder_heads = 2;
   layers::layer_size decoder_heads = 2;
-  layers::layer_size encoder_hidden = 5;
-  layers::layer_size decoder_hidden = 8;
+  layers::layer_size encoder_feed_forward_width = 5;
+  layers::layer_size decoder_feed_forward_width = 8;
   std::int64_t encoder_max_shards = 1;
   std::int64_t decoder_max_shards = 1;
   std::int64_t softmax_shards = 1;
@@ -43,18 +43,18 @@ class transformer_decoder : public layers::layer {
   constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
     using layers::select;
     const models::transformer_config& m = config_;
-    if (!t.allows_copies("decoder_layers", m.decoder_layers)) return {};
+    if (!t.allows_copies("decoder_layer_count", m.decoder_layer_count)) return {};
     const shape_handle x =
-        t.run(token_embedding(m.vocabulary, m.width, m.decoder_max_shards), {swap_leading_axes(t, in[0])})[0];
+        t.run(token_embedding(m.target_vocabulary, m.width, m.decoder_max_shards), {swap_leading_axes(t, in[0])})[0];
     // x, encoded, padding, the probabilities of the layer below -> the same
     const layers::serial block(
         self_attention_block(m.decoder_heads, {.cache = {.enabled = cached_, .max_length = m.max_length}}),
         select({0, 1, 2, 1, 2}, 4),
         attention_block("multihead_atten", select({0, 1, 2}), m.decoder_heads, {.padded = true}), select({0, 2, 3, 1}),
-        feed_forward_block(m.decoder_hidden));
+        feed_forward_block(m.decoder_feed_forward_width));
     const shape_handle no_probs = t.context().replace_dim(x, 2, in[1].shape()[0]);
     const layers::data_stack out =
-        t.repeat(named("trans_layer_{i}", "layer_{i}", block), m.decoder_layers, {x, in[1], in[2], no_probs});
+        t.repeat(named("trans_layer_{i}", "layer_{i}", block), m.decoder_layer_count, {x, in[1], in[2], no_probs});
     return {out[0], swap_leading_axes(t, out[3])};
   }
 
@@ -77,12 +77,12 @@ class transformer_encoder : public layers::layer {
   constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
     const transformer_config& m = config_;
     t.call(detail::source_contract, {in[0], in[1]});
-    if (!t.allows_copies("encoder_layers", m.encoder_layers)) return {};
+    if (!t.allows_copies("encoder_layer_count", m.encoder_layer_count)) return {};
     const shape_handle ids = detail::swap_leading_axes(t, in[0]);
     const shape_handle padding = detail::swap_leading_axes(t, in[1]);
     const layers::item x = t.run(detail::token_embedding(m.source_vocabulary, m.width, m.encoder_max_shards), {ids})[0];
-    const auto block = named("trans_{i}", detail::self_attention_layer(m.encoder_heads, m.encoder_hidden));
-    const layers::item encoded = t.repeat(block, m.encoder_layers, {x, padding})[0];
+    const auto block = named("trans_{i}", detail::self_attention_layer(m.encoder_heads, m.encoder_feed_forward_width));
+    const layers::item encoded = t.repeat(block, m.encoder_layer_count, {x, padding})[0];
     return {t.record({{"embedded_inputs", x}, {"encoded", encoded}, {"padding", padding}})};
   }
 
@@ -101,7 +101,7 @@ class transformer : public layers::layer {
     const layers::item encoder = t.run(transformer_encoder(config_, where()), {source["ids"], source["paddings"]})[0];
     const layers::data_stack decoded = t.run(detail::transformer_decoder(config_, false, where()),
                                              {target["ids"], encoder["encoded"], encoder["padding"]});
-    const layers::softmax output(config_.vocabulary, {.shards = config_.softmax_shards});
+    const layers::softmax output(config_.target_vocabulary, {.shards = config_.softmax_shards});
     const layers::data_stack loss = t.run(detail::translation_loss(output), {decoded[0], target});
     const layers::item predictions = t.record({{"attention", t.record({{"probs", decoded[1]}})},
                                                {"encoder_outputs", encoder},
@@ -128,7 +128,7 @@ class transformer_step : public layers::layer {
     const shape_list tiled = c.call(detail::step_contract, {in[0], in[1]["encoded"], in[1]["padding"]});
     const auto decoder = named("decoder", "prefix_states", detail::transformer_decoder(config_, true, where()));
     const layers::data_stack decoded = t.run(decoder, {in[0], tiled[0], tiled[1]});
-    const layers::softmax output(config_.vocabulary, {.shards = config_.softmax_shards});
+    const layers::softmax output(config_.target_vocabulary, {.shards = config_.softmax_shards});
     const shape_handle last = t.call(ops::squeeze.with({.axes = {0}}), {decoded[0]});
     const shape_handle scores = t.run(named("decoder", layers::serial(named("softmax", output))), {last})[0];
     return {t.record({{"atten_probs", t.call(ops::squeeze.with({.axes = {1}}), {decoded[1]})},

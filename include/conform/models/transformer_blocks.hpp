@@ -23,16 +23,16 @@ constexpr auto self_attention_block(layers::layer_size heads, const layers::mult
   return layers::serial(attention_block("multihead_self_atten", twice, heads, options), layers::select({0}, 2));
 }
 
-constexpr auto feed_forward_block(layers::layer_size hidden) {
+constexpr auto feed_forward_block(layers::layer_size feed_forward_width) {
   using namespace layers;
-  const auto widen = named("fflayer", feed_forward(hidden, {.up = "fflayer_0", .down = "fflayer_1"}));
+  const auto widen = named("fflayer", feed_forward(feed_forward_width, {.up = "fflayer_0", .down = "fflayer_1"}));
   return named("tr_fflayer", serial(residual(widen, dropout()), named("fflayer_ln", layers::layer_norm())));
 }
 
 // x, padding -> y, padding
-constexpr auto self_attention_layer(layers::layer_size heads, layers::layer_size hidden) {
+constexpr auto self_attention_layer(layers::layer_size heads, layers::layer_size feed_forward_width) {
   return layers::serial(layers::select({0, 1, 1}), self_attention_block(heads, {.padded = true}),
-                        feed_forward_block(hidden));
+                        feed_forward_block(feed_forward_width));
 }
 
 // ids [T,B] -> [T,B,width]
