@@ -1,4 +1,5 @@
 // The limits hold in the compiler too, within its default limits on constant evaluation.
+#include <conform/contracts/tree.hpp>
 #include <conform/inference/registry.hpp>
 #include <conform/rules/concat.hpp>
 #include <conform/rules/reshape.hpp>
@@ -56,6 +57,22 @@ static_assert(std::same_as<infer_t<ops::transpose.with<{.axis0 = 63, .axis1 = -1
 static_assert(has(error_of<ops::concat, names, ones>, "inputs[1] axis 1 must be Aa1 but is 1"));
 static_assert(error_of<ops::stack, names> == "stack: a shape may have at most 64 axes but has 65");
 static_assert(has(error_of<reshape_with<"shape=[" TIMES_8(TIMES_8("1,")) "1]">, ones>, "at most 64 axes but has 65"));
+
+constexpr shape_tree nested(int depth) {
+  shape_tree tree = any_shape{2, 3};
+  for (int i = 0; i < depth; ++i) {
+    shape_tree outer = shape_tree::list();
+    outer.push_back(std::move(tree));
+    tree = std::move(outer);
+  }
+  return tree;
+}
+
+// docs/limits.md holds what the compiler says about a deeper one.
+template <int Depth>
+concept can_nest = requires { typename std::integral_constant<int, nested(Depth).size()>; };
+static_assert(can_nest<limits::tree_depth> && !can_nest<limits::tree_depth + 1>);
+static_assert(check_state_is_compatible(nested(limits::tree_depth), nested(limits::tree_depth)).has_value());
 
 // Sizes near 2^63, negative ones and zero divisors.
 using huge = shape_t<"[9223372036854775807]">;
