@@ -37,6 +37,10 @@ CHECKPOINTS = [
     ["head: [V, D] if untied\nq: f32[H*K, D]\nD = H*K", "head", "[5,6]", "q", "f32[6,6]", "extra", "[]"],
     ["a.{i}.x.{j}: [A+B, B//2]\nc: [B]", "m.a.0.x.0", "[7,2]", "m.a.1.x.2", "[7,2]", "m.c", "[4]"],
 ]
+CONTRACTS = [
+    ["[B, D]", "[4,512]", "f32[D, 4*H]", "f32[512,256]", "[B, H+1]", "[4,64]"],
+    ["[...batch, I+H]", "[2,3,7]", "int[...batch, H=3]", "i32[2,3,3]", "[..., I//2, ?]", "[2,9]"],
+]
 SHAPES = ["f32[B=2,?,T+1]", "(2, None)", "torch.Size([2, 3])", "TensorShape(None)", "i8?", "[P+T=7,P=3,2*T]"]
 
 SEEDS = {
@@ -46,6 +50,7 @@ SEEDS = {
     "attributes": lambda: [row[:3] for row in calls()],
     "einsum": lambda: [[quoted(row[1])[0], row[2]] for row in calls("einsum")],
     "rearrange": lambda: [[*quoted(row[1]), row[2]] for row in calls("rearrange")],
+    "contracts": lambda: CONTRACTS,
     "checkpoints": lambda: CHECKPOINTS,
     "expectations": lambda: calls() + [["stack", "-", "[2];?", "[2,d0_0|?]|in0", "[B,-1]"]],
 }

@@ -1,6 +1,7 @@
 // The libFuzzer targets, one for each parser. CONFORM_FUZZ_TARGET chooses one; see `run`.
 // An input is a few fields with tabs between them, like a row of a corpus.
 #include <conform/algebra.hpp>
+#include <conform/contracts/scope.hpp>
 #include <conform/inference.hpp>
 #include <conform/models/checkpoint.hpp>
 #include <conform/testing/verify.hpp>
@@ -77,16 +78,28 @@ void check_equal(std::string_view lhs, std::string_view rhs, const char* promise
   }
 }
 
+bool nests_extrema(std::string_view source) {
+  std::string open;  // for each parenthesis, whether it is that of a min or a max
+  for (std::size_t at = 0; at < source.size(); ++at) {
+    const bool is_extremum = source.substr(0, at).ends_with("min") || source.substr(0, at).ends_with("max");
+    if (source[at] == '(' && is_extremum && open.find('m') != std::string::npos) return true;
+    if (source[at] == '(') open += is_extremum ? 'm' : '(';
+    if (source[at] == ')' && !open.empty()) open.pop_back();
+  }
+  return false;
+}
+
 // Multiplied out, an expression may be past a limit on text, or show a side condition that can never hold.
-// A sum of fractions, or a deep nest, has more than one normal form, so such a text need only keep its values.
+// A sum of fractions, an extremum within another or a deep nest has more than one normal form, so such a text need
+// only keep its values.
 void check_reads_back(const any_shape& shape) {
   const text printed = shape.to_text();
   context c;
   const shape_handle parsed = c.parse_shape(printed);
   if (c.failed()) return expect(c.status().error().kind != error_kind::syntax, "what prints parses", printed);
   const any_shape again = parsed.snapshot();
-  expect(again == shape || printed.size() > 100 || printed.contains("/("), "what prints parses back",
-         text::of(printed, " gave ", again.to_text()));
+  expect(again == shape || printed.size() > 100 || printed.contains("/(") || nests_extrema(printed),
+         "what prints parses back", text::of(printed, " gave ", again.to_text()));
   for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
     check_equal(shape.symbol(axis), again.symbol(axis), "what prints keeps its value");
   }
@@ -156,6 +169,23 @@ void expectations(fields in) {
   succeeded(verify_inference(values.empty() ? op : op.with_values(0, values), inputs, expected));
 }
 
+// Patterns for one scope, each with the shape of its tensor.
+void contracts(fields in) {
+  size_scope scope;
+  for (std::string pattern = in.next(); !pattern.empty(); pattern = in.next()) {
+    context c;
+    const shape_handle parsed = c.parse_shape(in.next());
+    if (!parsed || c.failed()) continue;
+    const any_shape shape = parsed.snapshot();
+    const text before = scope.to_text();
+    if (!succeeded(scope.check_shape(pattern, shape))) {
+      expect(scope.to_text() == before, "a failure leaves the scope as it was", scope.to_text());
+    } else if (const result<any_shape> again = scope.check_shape(pattern, shape); !again) {
+      expect(again.error().kind == error_kind::limit, "what passed passes again", again.error().message());
+    }
+  }
+}
+
 // A schema, then the name and the shape of each tensor.
 void checkpoints(fields in) {
   const result<checkpoint_schema> schema = checkpoint_schema::parse(in.next());
@@ -177,9 +207,15 @@ struct target {
   void (*run)(fields);
 };
 
-constexpr target targets[] = {
-    {"shapes", shapes}, {"expressions", expressions}, {"signatures", signatures},     {"attributes", attribute_texts},
-    {"einsum", einsum}, {"rearrange", rearrange},     {"expectations", expectations}, {"checkpoints", checkpoints}};
+constexpr target targets[] = {{"shapes", shapes},
+                              {"expressions", expressions},
+                              {"signatures", signatures},
+                              {"attributes", attribute_texts},
+                              {"einsum", einsum},
+                              {"rearrange", rearrange},
+                              {"expectations", expectations},
+                              {"contracts", contracts},
+                              {"checkpoints", checkpoints}};
 
 target chosen() {
   const char* const name = std::getenv("CONFORM_FUZZ_TARGET");

@@ -1,4 +1,5 @@
 // Input at and past each limit. Memory and processor time are capped, so that anything quadratic ends the test.
+#include <conform/algebra.hpp>
 #include <conform/contracts/tree.hpp>
 #include <conform/inference.hpp>
 #include <doctest/doctest.h>
@@ -81,6 +82,14 @@ TEST_CASE_FIXTURE(capped, "floors and extrema nest as far as the limits allow") 
   CHECK(has(size(nest("min(", "%K,B#)", 31)), too_large));
   CHECK(has(size(nest("B/(", "+C#)", 31)), too_large));
   CHECK(has(size("max(" + repeat("A#", 250, ",") + ")"), too_large));
+}
+
+TEST_CASE("an extremum within another may read back in another form, which is still equal") {
+  for (const std::string written : {"min(T,S)+min(max(T-S,0),M,W)", "min(T,S)+min(max(T-S,0)+W,M)"}) {
+    const std::string printed = size(written);
+    CHECK(compare(written, printed.substr(1, printed.size() - 2)) == verdict::equal);
+    CHECK(say("stack", "-", "[" + written + "];" + printed).starts_with("[2,"));
+  }
 }
 
 TEST_CASE_FIXTURE(capped, "a shape has at most 64 axes") {
