@@ -88,7 +88,7 @@ TEST_CASE("an extremum within another may read back in another form, which is st
   for (const std::string written : {"min(T,S)+min(max(T-S,0),M,W)", "min(T,S)+min(max(T-S,0)+W,M)"}) {
     const std::string printed = size(written);
     CHECK(compare(written, printed.substr(1, printed.size() - 2)) == verdict::equal);
-    CHECK(say("stack", "-", "[" + written + "];" + printed).starts_with("[2,"));
+    CHECK(say("stack", "-", std::string(text::of("[", written, "];", printed))).starts_with("[2,"));
   }
 }
 
