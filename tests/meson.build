@@ -8,10 +8,15 @@ python = find_program('python3')
 test_include = include_directories('.')
 test_data = '-DCONFORM_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')
 
+# Compiling the engine takes longer than most test files do, so the sources of a test are joined into one.
+join = [python, files('tools/join.py'), '@OUTPUT@', '@INPUT@']
+
 # doctest's main, and the corpus checks, which are the one place that compiles every rule for run time.
+sources = files('support/corpus.cpp', 'support/properties.cpp', 'support/reference.cpp', 'support/typed_case.cpp')
 support = static_library(
   'support',
-  files('support/corpus.cpp', 'support/main.cpp', 'support/properties.cpp', 'support/reference.cpp', 'support/typed_case.cpp'),
+  custom_target(input: sources, output: 'support.cpp', command: join),
+  'support/main.cpp',
   cpp_args: test_data,
   include_directories: test_include,
   dependencies: [conform_dep, doctest],
@@ -23,14 +28,15 @@ test_dep = declare_dependency(
   dependencies: [conform_dep, doctest],
 )
 
-subdir('algebra')
-subdir('inference')
-subdir('types')
+# The slowest to build come first, so that no processor waits at the end.
 subdir('rules')
+subdir('layers')
+subdir('checkpoints')
 subdir('contracts')
 subdir('adapters')
+subdir('types')
+subdir('inference')
 subdir('testing')
-subdir('checkpoints')
-subdir('layers')
+subdir('algebra')
 subdir('limits')
 subdir('compile')

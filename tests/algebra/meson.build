@@ -3,4 +3,5 @@ identities = custom_target(
   output: 'identities.cpp',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
-test('algebra', executable('algebra', 'algebra.cpp', identities, dependencies: test_dep))
+joined = custom_target(input: ['algebra.cpp', identities], output: 'joined.cpp', command: join)
+test('algebra', executable('algebra', joined, dependencies: test_dep))

@@ -1,1 +1,2 @@
-test('contracts', executable('contracts', 'with_shape.cpp', 'nested.cpp', dependencies: test_dep))
+joined = custom_target(input: ['with_shape.cpp', 'nested.cpp'], output: 'joined.cpp', command: join)
+test('contracts', executable('contracts', joined, dependencies: test_dep))

@@ -1,1 +1,3 @@
-test('inference', executable('inference', 'graph.cpp', 'notation.cpp', 'registry.cpp', 'vocabulary.cpp', dependencies: [test_dep, dependency('threads')]))
+sources = ['graph.cpp', 'notation.cpp', 'registry.cpp', 'vocabulary.cpp']
+joined = custom_target(input: sources, output: 'joined.cpp', command: join)
+test('inference', executable('inference', joined, dependencies: [test_dep, dependency('threads')]))

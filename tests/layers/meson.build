@@ -1,13 +1,7 @@
-foreach name : ['layers', 'models']
-  test(name, executable(name, name + '.cpp', dependencies: test_dep))
-endforeach
-
-if eigen.found()
-  test('shape_agreement', executable('shape_agreement', 'shape_agreement.cpp', dependencies: [test_dep, eigen]))
-endif
+sources = ['layers.cpp', 'models.cpp']
+sources += eigen.found() ? ['shape_agreement.cpp'] : []
+sources += json.found() ? ['model_checkpoints.cpp'] : []
+joined = custom_target(input: sources, output: 'joined.cpp', command: join)
+test('layers', executable('layers', joined, dependencies: [test_dep, eigen, json]))
 
 test('describe_model', python, args: [files('describe_model.py'), describe_model, meson.current_source_dir() / '../data/models'])
-
-if json.found()
-  test('model_checkpoints', executable('model_checkpoints', 'model_checkpoints.cpp', dependencies: [test_dep, json]))
-endif

@@ -1,1 +1,2 @@
-test('testing', executable('testing', 'language.cpp', 'tensorflow.cpp', dependencies: test_dep))
+joined = custom_target(input: ['language.cpp', 'tensorflow.cpp'], output: 'joined.cpp', command: join)
+test('testing', executable('testing', joined, dependencies: test_dep))

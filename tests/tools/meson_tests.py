@@ -15,7 +15,7 @@ def targets(build, names):
     files = {target["id"]: target["filename"] for target in json.loads((info / "intro-targets.json").read_text())}
     print("build.ninja")
     if names in ([], ["--all"]):
-        names = [name for name, test in tests.items() if names or "conform:typed" not in test["suite"]]
+        names = [name for name, test in tests.items() if names or "conform:slow" not in test["suite"]]
     for name in names:
         if name not in tests:
             sys.exit(f"No test is named {name}. There are: {' '.join(sorted(tests))}")

@@ -20,15 +20,15 @@ need() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# Installs the packages that a file lists.
+# Installs the packages that these files list.
 need_listed() {
-  need $(sed 's/#.*//' "$1")
+  need $(sed 's/#.*//' "$@" | sort -u)
 }
 
 # Configures the build directory, and again whenever the installed packages have changed what it can build.
 configure() {
   local stamp=$build/packages.stamp installed
-  installed=$( (dpkg-query -W 2>/dev/null; ls "$root/.cache" 2>/dev/null; true) | cksum)
+  installed=$( (dpkg-query -W 2>/dev/null || true) | cksum)
   if [ ! -f "$build/build.ninja" ] || ! grep -qs develop.ini "$build/meson-private/cmd_line.txt"; then
     rm -rf "$build/meson-private"  # Meson reads a native file only into a fresh configuration
     meson setup "$build" "$root" --native-file "$root/tests/tools/develop.ini" "$@" >&2
@@ -43,12 +43,12 @@ compile() {
   ninja -C "$build" -j "${CONFORM_JOBS:-$(nproc)}" "$@" >&2
 }
 
-# need_conda NAME PACKAGE...: installs conda-forge packages under .cache/NAME. Fails if micromamba is missing.
+# need_conda NAME PACKAGE...: installs conda-forge packages under .cache/NAME. Fails if it cannot.
 need_conda() {
   local prefix=$root/.cache/$1
   shift
   [ ! -d "$prefix/conda-meta" ] || return 0
   command -v micromamba >/dev/null || { echo "micromamba is missing, so these cannot be installed: $*" >&2; return 1; }
   echo "Installing from conda-forge: $*" >&2
-  micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2
+  micromamba create -q -y -p "$prefix" --override-channels -c conda-forge "$@" >&2 || { rm -rf "$prefix"; return 1; }
 }

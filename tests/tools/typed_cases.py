@@ -1,6 +1,6 @@
 """Writes a test that puts a seeded sample of a corpus through types.
 
-typed_cases.py OUTPUT CORPUS OP...
+typed_cases.py OUTPUT CORPUS [ROWS_PER_OP]
 
 Each sampled row is called with fixed sizes, with every size `?`, with a mix, and with `any_shape`.
 """
@@ -8,8 +8,6 @@ import json
 import random
 import sys
 from pathlib import Path
-
-ROWS_PER_OP = 15
 
 
 def argument(shape, hide):
@@ -24,13 +22,13 @@ def argument(shape, hide):
     return f"shape<{dims}>", f"shape<{dims}>{{{', '.join(size for size, h in zip(sizes, hidden) if h)}}}"
 
 
-def main(output, corpus, *ops):
+def main(output, corpus, rows_per_op=15):
     rows = [line.split("\t") for line in Path(corpus).read_text().splitlines() if not line.startswith("#")]
     out = ["#include <conform/rules.hpp>", '#include "support/typed_case.hpp"', "using namespace conform;"]
-    for op in ops:
+    for op in dict.fromkeys(row[0] for row in rows):
         rng = random.Random(op)
         out.append(f'TEST_CASE("{op} through types") {{')
-        for row in rng.sample([row for row in rows if row[0] == op], ROWS_PER_OP):
+        for row in rng.sample([row for row in rows if row[0] == op], int(rows_per_op)):
             out.append(f"  {{\n    const test::row r{{{', '.join(map(json.dumps, row))}}};")
             for hide in (lambda: False, lambda: True, lambda: rng.random() < 0.5, None):
                 types, values = map(", ".join, zip(*(argument(shape, hide) for shape in row[2].split(";"))))

@@ -1,4 +1,5 @@
-test('types', executable('types', 'shapes.cpp', 'calls.cpp', dependencies: test_dep))
+joined = custom_target(input: ['shapes.cpp', 'calls.cpp'], output: 'joined.cpp', command: join)
+test('types', executable('types', joined, dependencies: test_dep))
 
 # Checks stay on, and everything builds, in the leanest configuration.
 lean = executable(
