@@ -6,6 +6,7 @@
 #include <conform/types.hpp>
 #include <cstdint>
 #include <doctest/doctest.h>
+#include <forward_list>
 #include <map>
 #include <string>
 #include <vector>
@@ -268,6 +269,16 @@ TEST_CASE("100,000 tensors") {
   CHECK(blamed(report, misshapen) == names{"l.0.e.0"});
   CHECK(report.size("layers") == 1000);
   CHECK(report.size("experts") == 100);
+}
+
+TEST_CASE("a range that does not know its size") {
+  std::forward_list<std::pair<std::string, sizes>> file{{"layers.7.w", {4}}};
+  for (int i = 0; i < 100; ++i) {
+    if (i != 40) file.emplace_front("layers." + std::to_string(i) + ".w", sizes{i == 60 ? 5 : 4});
+  }
+  const checkpoint_report report = check_checkpoint(checkpoint_schema("layers.{i}.w: [D]"), file);
+  CHECK(blamed(report, misshapen) ==
+        names{"layers.7.w appears more than once", "layers.60.w", "layers.40.w is missing; [4] would fit"});
 }
 
 TEST_CASE("sizes are solved whatever the order") {

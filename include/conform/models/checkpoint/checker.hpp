@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -17,15 +16,10 @@ namespace conform::detail {
 // Puts names and sizes together into a report.
 class checkpoint_checker {
  public:
-  checkpoint_checker(const schema_tables& schema, std::vector<checkpoint_tensor> tensors)
-      : schema_(schema), in_use_(schema.variables.size()) {
-    for (checkpoint_tensor& tensor : tensors) {
-      if (names_.insert(tensor.name).second) {
-        tensors_.push_back(std::move(tensor));
-      } else {
-        add(checkpoint_fault::duplicate, tensor.name, " appears more than once");
-      }
-    }
+  checkpoint_checker(const schema_tables& schema, const tensor_inventory& tensors)
+      : schema_(schema), tensors_(tensors), in_use_(schema.variables.size()) {
+    for (const std::string& name : tensors.duplicates())
+      add(checkpoint_fault::duplicate, name, " appears more than once");
   }
 
   checkpoint_report check(const std::vector<checkpoint_size>& given) && {
@@ -103,12 +97,11 @@ class checkpoint_checker {
 
   std::vector<tensor_group> group(const name_matcher& names) const {
     std::vector<tensor_group> groups;
-    std::map<std::pair<std::size_t, std::string>, std::size_t> index;
+    std::map<std::pair<std::size_t, const any_shape*>, std::size_t> index;
     for (std::size_t t = 0; t < tensors_.size(); ++t) {
       const auto& match = names.match_of(t);
       if (!match || names.excluded_by(*match)) continue;
-      const auto [entry, is_new] =
-          index.try_emplace({match->line, std::string(tensors_[t].shape.to_text())}, groups.size());
+      const auto [entry, is_new] = index.try_emplace({match->line, &tensors_[t].shape}, groups.size());
       if (is_new) groups.push_back({match->line, {}});
       groups[entry->second].tensors.push_back(&tensors_[t]);
     }
@@ -116,9 +109,9 @@ class checkpoint_checker {
   }
 
   void add_misshapen(const std::vector<tensor_group>& groups, const size_consensus& sizes) {
-    std::map<const checkpoint_tensor*, std::size_t> in_file_order;
+    std::map<const listed_tensor*, std::size_t> in_file_order;
     for (const std::size_t g : sizes.misfits()) {
-      for (const checkpoint_tensor* tensor : groups[g].tensors) in_file_order[tensor] = g;
+      for (const listed_tensor* tensor : groups[g].tensors) in_file_order[tensor] = g;
     }
     for (const auto& [tensor, g] : in_file_order) {
       report_.problems.push_back({checkpoint_fault::misshapen, tensor->name, sizes.explain(g, *tensor)});
@@ -128,10 +121,9 @@ class checkpoint_checker {
   void add_missing(const name_matcher& names, const formula_texts& texts, const size_knowledge& facts) {
     std::multimap<std::vector<int64_t>, std::pair<std::string, std::size_t>> by_layer;
     bool is_cut = false;
-    names.each_required([&](const std::string& name, const name_matcher::match& match) {
-      if (names_.contains(name)) return true;
+    names.each_missing(tensors_, [&](const std::string& name, const name_matcher::match& match) {
       is_cut = by_layer.size() == tensors_.size() + spare_missing;
-      if (!is_cut) by_layer.insert({match.indices, {name, match.line}});
+      if (!is_cut) by_layer.insert({{match.indices.begin(), match.indices.end()}, {name, match.line}});
       return !is_cut;
     });
     for (const auto& [indices, tensor] : by_layer) {
@@ -158,7 +150,7 @@ class checkpoint_checker {
     }
   }
 
-  text suggestion(const checkpoint_tensor& tensor) const {
+  text suggestion(const listed_tensor& tensor) const {
     const text shape = tensor.shape.with_element(element_type::unspecified).to_text();
     std::vector<std::string_view> candidates;
     for (const auto& [name, expected] : missing_) {
@@ -204,15 +196,14 @@ class checkpoint_checker {
   }
 
   const schema_tables& schema_;
-  std::vector<checkpoint_tensor> tensors_;
-  std::unordered_set<std::string> names_;
+  const tensor_inventory& tensors_;
   std::vector<std::pair<std::string, text>> missing_;  // the first few, with their shapes
   std::vector<bool> in_use_;
   checkpoint_report report_;
 };
 
 // Without its only tensor an option is off, and the tensors that its sizes reach are blamed instead. So say that too.
-inline void suggest_options(const schema_tables& schema, const std::vector<checkpoint_tensor>& tensors,
+inline void suggest_options(const schema_tables& schema, const tensor_inventory& tensors,
                             const std::vector<checkpoint_size>& given, checkpoint_report& report) {
   constexpr std::size_t most_problems = 4;
   if (report.fits() || report.problems.size() > most_problems) return;

@@ -16,7 +16,7 @@ namespace conform::detail {
 // Tensors of one line that have one shape, and so stand or fall together.
 struct tensor_group {
   std::size_t line;
-  std::vector<const checkpoint_tensor*> tensors;
+  std::vector<const listed_tensor*> tensors;
 };
 
 // Finds the sizes that most tensors agree on. Groups are accepted in order of how usual their sizes are; then each of
@@ -51,7 +51,7 @@ class size_consensus {
   const std::vector<std::size_t>& misfits() const { return best_.misfits; }
 
   // Why a tensor of one of `misfits()` does not fit.
-  diagnostic explain(std::size_t group, const checkpoint_tensor& tensor) const {
+  diagnostic explain(std::size_t group, const listed_tensor& tensor) const {
     const schema_line& line = schema_.lines[groups_[group].line];
     const result<void> status = size_trial(schema_, texts_, best_.facts).fit(line, tensor);
     diagnostic error = status.error();
@@ -104,15 +104,15 @@ class size_consensus {
 
   // The first of two neighbouring axes that would fit if swapped.
   std::optional<int> fitting_swap(const size_knowledge& facts, const schema_line& line,
-                                  const checkpoint_tensor& tensor) const {
+                                  const listed_tensor& tensor) const {
     const int rank = tensor.shape.rank().value_or(0);
     if (rank != std::ssize(line.axes) || !tensor.shape.is_fully_known()) return std::nullopt;
     for (int first = 0; first + 1 < rank; ++first) {
-      checkpoint_tensor swapped{{}, any_shape::scalar(tensor.shape.element())};
+      any_shape swapped = any_shape::scalar(tensor.shape.element());
       for (int axis = 0; axis < rank; ++axis) {
-        swapped.shape.push_back(tensor.shape[axis + (axis == first ? 1 : 0) - (axis == first + 1 ? 1 : 0)]);
+        swapped.push_back(tensor.shape[axis + (axis == first ? 1 : 0) - (axis == first + 1 ? 1 : 0)]);
       }
-      if (size_trial(schema_, texts_, facts).fit(line, swapped)) return first;
+      if (size_trial(schema_, texts_, facts).fit(line, {{}, swapped})) return first;
     }
     return std::nullopt;
   }

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "conform/models/checkpoint/inventory.hpp"
 #include "conform/models/checkpoint/parser.hpp"
 
 namespace conform::detail {
@@ -20,15 +20,16 @@ class name_matcher {
  public:
   struct match {
     std::size_t line;
-    std::vector<int64_t> indices;
+    name_indices indices;
   };
 
-  // `tensors` have distinct names. Counts and options that `given` lacks are decided here.
-  name_matcher(const schema_tables& schema, std::span<const checkpoint_tensor> tensors, schema_values given)
+  // Counts and options that `given` lacks are decided here.
+  name_matcher(const schema_tables& schema, const tensor_inventory& tensors, schema_values given)
       : schema_(schema), values_(std::move(given)), sides_(schema.choices.size()) {
     if (schema.any_prefix) choose_prefix(tensors);
     choose_sides(tensors);
-    for (const checkpoint_tensor& tensor : tensors) matches_.push_back(find(tensor.name));
+    matches_.reserve(tensors.size());
+    for (const listed_tensor& tensor : tensors) matches_.push_back(find(tensor.name));
     choose_counts();
     choose_options();
   }
@@ -43,21 +44,24 @@ class name_matcher {
   // The count or option that leaves out a tensor whose name matches.
   std::optional<std::size_t> excluded_by(const match& m) const {
     const schema_line& line = schema_.lines[m.line];
-    for (std::size_t i = 0; i < m.indices.size(); ++i) {
-      if (m.indices[i] >= *values_[line.indices[i]]) return line.indices[i];
+    auto count = line.indices.begin();
+    for (const int64_t index : m.indices) {
+      if (index >= *values_[*count]) return *count;
+      ++count;
     }
     const auto off = std::ranges::find_if(line.options, [&](std::size_t v) { return values_[v] == 0; });
     return off != line.options.end() ? std::optional(*off) : std::nullopt;
   }
 
-  // Calls `visit(name, match)` on each tensor that must be there, until it returns false.
-  void each_required(const auto& visit) const {
+  // Calls `visit(name, match)` on each tensor that must be among `tensors` and is not, until it returns false.
+  void each_missing(const tensor_inventory& tensors, const auto& visit) const {
     for (const schema_spelling& s : schema_.spellings) {
       const schema_line& line = schema_.lines[s.line];
-      match m{s.line, std::vector<int64_t>(line.indices.size())};
+      match m{s.line, name_indices(static_cast<int>(line.indices.size()), 0)};
       if (line.optional || !is_chosen(s) || excluded_by(m)) continue;
       do {
         const std::string name = prefix_ + s.with(m.indices);
+        if (tensors.contains(name)) continue;
         if (const auto owner = find(name); owner && owner->line == s.line && !visit(name, m)) return;
       } while (advance(m.indices, line));
     }
@@ -68,7 +72,7 @@ class name_matcher {
   void each_spelling(std::string_view name, const auto& visit) const {
     if (name.size() > schema_.longest_name) return;
     if (const auto found = schema_.plain.find(std::string(name)); found != schema_.plain.end()) {
-      for (const std::size_t s : found->second) visit(schema_.spellings[s], std::vector<int64_t>());
+      for (const std::size_t s : found->second) visit(schema_.spellings[s], name_indices());
     }
     if (const auto found = schema_.indexed.find(name_skeleton(name)); found != schema_.indexed.end()) {
       for (const std::size_t s : found->second) {
@@ -77,8 +81,8 @@ class name_matcher {
     }
   }
 
-  static std::optional<std::vector<int64_t>> indices_in(std::string_view name, const schema_spelling& s) {
-    std::vector<int64_t> indices;
+  static std::optional<name_indices> indices_in(std::string_view name, const schema_spelling& s) {
+    name_indices indices;
     for (const std::string& piece : s.pieces) {
       if (!name.starts_with(piece)) return std::nullopt;
       name.remove_prefix(piece.size());
@@ -98,23 +102,23 @@ class name_matcher {
   std::optional<match> find(std::string_view name) const {
     std::optional<match> first;
     if (!name.starts_with(prefix_)) return first;
-    each_spelling(name.substr(prefix_.size()), [&](const schema_spelling& s, const std::vector<int64_t>& indices) {
+    each_spelling(name.substr(prefix_.size()), [&](const schema_spelling& s, const name_indices& indices) {
       if (!first && is_chosen(s)) first = {s.line, indices};
     });
     return first;
   }
 
-  bool advance(std::vector<int64_t>& indices, const schema_line& line) const {
-    for (std::size_t i = indices.size(); i-- > 0; indices[i] = 0) {
-      if (++indices[i] < *values_[line.indices[i]]) return true;
+  bool advance(name_indices& indices, const schema_line& line) const {
+    for (int i = indices.size(); i-- > 0; indices[i] = 0) {
+      if (++indices[i] < *values_[line.indices[static_cast<std::size_t>(i)]]) return true;
     }
     return false;
   }
 
   // A tie goes to the first in order, and so to the shorter of two where one starts the other.
-  void choose_prefix(std::span<const checkpoint_tensor> tensors) {
+  void choose_prefix(const tensor_inventory& tensors) {
     std::map<std::string_view, std::size_t> votes{{"", 0}};
-    for (const checkpoint_tensor& tensor : tensors) {
+    for (const listed_tensor& tensor : tensors) {
       const std::string_view name = tensor.name;
       for (std::size_t start = 0; start < name.size(); start = std::min(name.find('.', start), name.size()) + 1) {
         bool fits = false;
@@ -125,10 +129,10 @@ class name_matcher {
     prefix_ = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
   }
 
-  void choose_sides(std::span<const checkpoint_tensor> tensors) {
+  void choose_sides(const tensor_inventory& tensors) {
     if (sides_.empty()) return;
     std::vector<std::vector<std::size_t>> votes(schema_.choices.begin(), schema_.choices.end());
-    for (const checkpoint_tensor& tensor : tensors) {
+    for (const listed_tensor& tensor : tensors) {
       if (!tensor.name.starts_with(prefix_)) continue;
       each_spelling(std::string_view(tensor.name).substr(prefix_.size()), [&](const schema_spelling& s, const auto&) {
         for (const schema_pick pick : s.picks) ++votes[pick.choice][pick.side];
@@ -142,21 +146,35 @@ class name_matcher {
   // The last layer is the last that is at least half as full as the fullest and not far beyond the rest.
   // So a gap reads as missing layers, and a stray index as an unexpected tensor.
   void choose_counts() {
-    std::vector<std::map<int64_t, std::size_t>> seen(values_.size());
+    std::vector<std::vector<int64_t>> seen(values_.size());
     for (const std::optional<match>& m : matches_) {
       if (!m) continue;
-      for (std::size_t i = 0; i < m->indices.size(); ++i) ++seen[schema_.lines[m->line].indices[i]][m->indices[i]];
+      auto count = schema_.lines[m->line].indices.begin();
+      for (const int64_t index : m->indices) seen[*count++].push_back(index);
     }
     const std::vector<std::size_t> least = least_per_index();
     for (std::size_t v = 0; v < values_.size(); ++v) {
       if (schema_.variables[v].role != schema_variable::count || values_[v]) continue;
+      std::ranges::sort(seen[v]);
       std::size_t fullest = 0;
-      for (const auto& [index, tensors] : seen[v]) fullest = std::max(fullest, tensors);
+      int64_t layers = 0;
+      each_run(seen[v], [&](int64_t, std::size_t tensors) {
+        fullest = std::max(fullest, tensors);
+        ++layers;
+      });
       values_[v] = 1;
-      for (const auto& [index, tensors] : seen[v]) {
-        const bool is_near = index / 4 <= std::ssize(seen[v]);
+      each_run(seen[v], [&](int64_t index, std::size_t tensors) {
+        const bool is_near = index / 4 <= layers;
         if (is_near && (2 * tensors >= fullest || tensors >= least[v])) values_[v] = index + 1;
-      }
+      });
+    }
+  }
+
+  // Calls `visit(index, length)` on each run of equal indices.
+  static void each_run(const std::vector<int64_t>& indices, const auto& visit) {
+    for (std::size_t start = 0, end = 0; start < indices.size(); start = end) {
+      while (end < indices.size() && indices[end] == indices[start]) ++end;
+      visit(indices[start], end - start);
     }
   }
 
@@ -205,7 +223,7 @@ class name_matcher {
     }
     for (const auto& [name, spellings] : schema_.plain) {
       if (!is_chosen(schema_.spellings[spellings[0]])) continue;
-      each_spelling(name, [&](const schema_spelling& s, const std::vector<int64_t>& indices) {
+      each_spelling(name, [&](const schema_spelling& s, const name_indices& indices) {
         if (!indices.empty() && is_chosen(s)) --counts[s.line];
       });
     }

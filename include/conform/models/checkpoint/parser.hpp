@@ -220,11 +220,11 @@ class schema_parser {
   }
 
   void add(schema_line line, spellings names) {
-    const std::vector<int64_t> zeros(line.indices.size());
+    const name_indices zeros(static_cast<int>(line.indices.size()), 0);
     for (schema_spelling& s : names) {
       const std::string name = s.with(zeros);
       (zeros.empty() ? out_.plain[name] : out_.indexed[name_skeleton(name)]).push_back(out_.spellings.size());
-      out_.longest_name = std::max(out_.longest_name, name.size() + zeros.size() * index_digits);
+      out_.longest_name = std::max(out_.longest_name, name.size() + line.indices.size() * index_digits);
       s.line = out_.lines.size();
       out_.spellings.push_back(std::move(s));
     }

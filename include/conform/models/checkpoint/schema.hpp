@@ -44,7 +44,7 @@ class checkpoint_schema {
   checkpoint_schema(detail::schema_tables tables, std::string_view family)
       : tables_(std::move(tables)), family_(family) {}
 
-  friend const detail::schema_tables& tables_of(const checkpoint_schema& schema) { return schema.tables_; }
+  friend const detail::schema_tables& tables_in(const checkpoint_schema& schema) { return schema.tables_; }
 
   detail::schema_tables tables_;
   std::string family_;

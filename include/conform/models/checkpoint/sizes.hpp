@@ -59,7 +59,7 @@ class formula_texts {
 // A number, and the axis that gave it, if one did.
 struct sourced_size {
   int64_t value;
-  const checkpoint_tensor* tensor = nullptr;
+  const listed_tensor* tensor = nullptr;
   int axis = 0;
 };
 
@@ -87,7 +87,7 @@ class size_trial {
   size_trial(const schema_tables& schema, const formula_texts& texts, const size_knowledge& facts)
       : schema_(schema), texts_(texts), facts_(facts) {}
 
-  result<void> fit(const schema_line& line, const checkpoint_tensor& tensor) {
+  result<void> fit(const schema_line& line, const listed_tensor& tensor) {
     const std::optional<int> rank = tensor.shape.rank();
     const element_type element = tensor.shape.element();
     const shape_handle outline = rank ? c_.unknown_shape(*rank, element) : c_.unknown_shape(element);
@@ -182,7 +182,7 @@ class size_trial {
     });
   }
 
-  void note_learnt(const checkpoint_tensor* tensor, int axis) {
+  void note_learnt(const listed_tensor* tensor, int axis) {
     for (const auto& [v, handle] : unknowns_) {
       if (const std::optional<int64_t> value = handle.value())
         learnt_.try_emplace(v, sourced_size{*value, tensor, axis});
@@ -235,7 +235,7 @@ class size_trial {
   }
 
   // Makes the tensor the subject of the sentence, or else its heading.
-  static diagnostic about(const checkpoint_tensor& tensor, diagnostic error, std::optional<int> axis, bool is_subject) {
+  static diagnostic about(const listed_tensor& tensor, diagnostic error, std::optional<int> axis, bool is_subject) {
     if (is_subject && !error.expected.empty()) {
       error.input = shown_name(tensor.name);
       error.axis = axis;

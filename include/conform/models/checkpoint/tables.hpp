@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "conform/inference/syntax.hpp"
+#include "conform/support/small_vector.hpp"
 
 // A parsed schema. Its records refer to each other by index.
 namespace conform::detail {
@@ -43,15 +44,19 @@ struct schema_pick {
   std::size_t side;
 };
 
+// The numbers in a name, from left to right.
+using name_indices = small_vector<int64_t, 2>;
+
 // A line's name with each choice made.
 struct schema_spelling {
   std::size_t line = 0;
   std::vector<std::string> pieces;  // an index stands between each two
   std::vector<schema_pick> picks;
 
-  std::string with(const std::vector<int64_t>& indices) const {
+  std::string with(const name_indices& indices) const {
     std::string name = pieces[0];
-    for (std::size_t i = 0; i < indices.size(); ++i) name.append(std::to_string(indices[i])).append(pieces[i + 1]);
+    std::size_t piece = 1;
+    for (const int64_t index : indices) name.append(std::to_string(index)).append(pieces[piece++]);
     return name;
   }
 };

@@ -39,24 +39,30 @@ concept named_shape_range = requires(const Range& range) {
 
 namespace detail {
 
+// Calls `visit(name, shape)` with a string_view and an any_shape.
 template <named_shape_range Range>
-std::vector<checkpoint_tensor> collect_tensors(const Range& range) {
-  std::vector<checkpoint_tensor> all;
-  const auto add = [&]<class Shape>(std::string_view name, const Shape& shape) {
+void each_tensor(const Range& range, const auto& visit) {
+  const auto erase = [&]<class Shape>(std::string_view name, const Shape& shape) {
     if constexpr (std::convertible_to<const Shape&, any_shape>) {
       const any_shape& erased = shape;
-      all.push_back({std::string(name), erased});
+      visit(name, erased);
     } else {
-      all.push_back({std::string(name), any_shape(shape)});
+      visit(name, any_shape(shape));
     }
   };
   for (const auto& entry : range) {
     if constexpr (tensor_record<std::remove_cvref_t<decltype(entry)>>) {
-      add(entry.name, entry.shape);
+      erase(entry.name, entry.shape);
     } else {
-      add(entry.first, entry.second);
+      erase(entry.first, entry.second);
     }
   }
+}
+
+template <named_shape_range Range>
+std::vector<checkpoint_tensor> collect_tensors(const Range& range) {
+  std::vector<checkpoint_tensor> all;
+  each_tensor(range, [&](std::string_view name, const any_shape& shape) { all.push_back({std::string(name), shape}); });
   return all;
 }
 
