@@ -43,5 +43,12 @@ endforeach
 
 foreach name, script : scripts
   stamp = meson.current_build_dir() / name + '.passed'
-  test(name, python, args: [files('../tools/unless_passed.py'), stamp, script], suite: 'compile', timeout: 600)
+  test(
+    name,
+    python,
+    args: [files('../tools/unless_passed.py'), stamp, script],
+    suite: name.endswith('clang++-19') ? 'slow' : 'compile',
+    priority: name.startswith('codegen') or name.startswith('docs') ? 1 : 0,  # the longest start first
+    timeout: 600,
+  )
 endforeach
