@@ -55,8 +55,10 @@ class name_matcher {
 
   // Calls `visit(name, match)` on each tensor that must be among `tensors` and is not, until it returns false.
   void each_missing(const tensor_inventory& tensors, const auto& visit) const {
+    const std::vector<double> present = present_per_line();
     for (const schema_spelling& s : schema_.spellings) {
       const schema_line& line = schema_.lines[s.line];
+      if (present[s.line] == index_combinations(line)) continue;
       match m{s.line, name_indices(static_cast<int>(line.indices.size()), 0)};
       if (line.optional || !is_chosen(s) || excluded_by(m)) continue;
       do {
@@ -189,10 +191,7 @@ class name_matcher {
 
   // An option is on if at least half of the tensors that it asks for are there.
   void choose_options() {
-    std::vector<double> present(schema_.lines.size());
-    for (const std::optional<match>& m : matches_) {
-      if (m && !excluded_by(*m)) ++present[m->line];
-    }
+    const std::vector<double> present = present_per_line();
     const std::vector<double> wanted = tensors_per_line();
     std::vector<std::vector<std::size_t>> lines_of(values_.size());
     for (std::size_t line = 0; line < present.size(); ++line) {
@@ -214,13 +213,26 @@ class name_matcher {
     }
   }
 
-  // Less those that have a line of their own. These are only compared, and may be far beyond 2^63.
+  std::vector<double> present_per_line() const {
+    std::vector<double> present(schema_.lines.size());
+    for (const std::optional<match>& m : matches_) {
+      if (m && !excluded_by(*m)) ++present[m->line];
+    }
+    return present;
+  }
+
+  // This is only compared, and may be far beyond 2^63.
+  double index_combinations(const schema_line& line) const {
+    double product = 1;
+    for (const std::size_t v : line.indices) product *= static_cast<double>(*values_[v]);
+    return product;
+  }
+
+  // Less those that have a line of their own.
   std::vector<double> tensors_per_line() const {
     std::vector<double> counts;
-    for (const schema_line& line : schema_.lines) {
-      double& product = counts.emplace_back(1);
-      for (const std::size_t v : line.indices) product *= static_cast<double>(*values_[v]);
-    }
+    counts.reserve(schema_.lines.size());
+    for (const schema_line& line : schema_.lines) counts.push_back(index_combinations(line));
     for (const auto& [name, spellings] : schema_.plain) {
       if (!is_chosen(schema_.spellings[spellings[0]])) continue;
       each_spelling(name, [&](const schema_spelling& s, const name_indices& indices) {
