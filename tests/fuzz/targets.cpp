@@ -78,28 +78,30 @@ void check_equal(std::string_view lhs, std::string_view rhs, const char* promise
   }
 }
 
-bool nests_extrema(std::string_view source) {
+// A deep nest, a sum of fractions, and a fraction or an extremum within an extremum can have several normal forms.
+bool has_one_form(std::string_view source) {
   std::string open;  // for each parenthesis, whether it is that of a min or a max
   for (std::size_t at = 0; at < source.size(); ++at) {
-    const bool is_extremum = source.substr(0, at).ends_with("min") || source.substr(0, at).ends_with("max");
-    if (source[at] == '(' && is_extremum && open.find('m') != std::string::npos) return true;
+    const std::string_view before = source.substr(0, at);
+    const bool is_extremum = source[at] == '(' && (before.ends_with("min") || before.ends_with("max"));
+    const bool is_fraction = source[at] == '/' && !before.ends_with('/') && !source.substr(at).starts_with("//");
+    if ((is_extremum || is_fraction) && open.find('m') != std::string::npos) return false;
     if (source[at] == '(') open += is_extremum ? 'm' : '(';
     if (source[at] == ')' && !open.empty()) open.pop_back();
   }
-  return false;
+  return source.size() <= 100 && source.find("/(") == std::string_view::npos;
 }
 
 // Multiplied out, an expression may be past a limit on text, or show a side condition that can never hold.
-// A sum of fractions, an extremum within another or a deep nest has more than one normal form, so such a text need
-// only keep its values.
+// A text with several normal forms need only keep its values.
 void check_reads_back(const any_shape& shape) {
   const text printed = shape.to_text();
   context c;
   const shape_handle parsed = c.parse_shape(printed);
   if (c.failed()) return expect(c.status().error().kind != error_kind::syntax, "what prints parses", printed);
   const any_shape again = parsed.snapshot();
-  expect(again == shape || printed.size() > 100 || printed.contains("/(") || nests_extrema(printed),
-         "what prints parses back", text::of(printed, " gave ", again.to_text()));
+  expect(again == shape || !has_one_form(printed), "what prints parses back",
+         text::of(printed, " gave ", again.to_text()));
   for (int axis = 0; axis < shape.rank().value_or(0); ++axis) {
     check_equal(shape.symbol(axis), again.symbol(axis), "what prints keeps its value");
   }

@@ -84,8 +84,9 @@ TEST_CASE_FIXTURE(capped, "floors and extrema nest as far as the limits allow") 
   CHECK(has(size("max(" + repeat("A#", 250, ",") + ")"), too_large));
 }
 
-TEST_CASE("an extremum within another may read back in another form, which is still equal") {
-  for (const std::string written : {"min(T,S)+min(max(T-S,0),M,W)", "min(T,S)+min(max(T-S,0)+W,M)"}) {
+TEST_CASE("a fraction or an extremum within an extremum may read back in another form, which is still equal") {
+  for (const std::string written :
+       {"min(T,S)+min(max(T-S,0),M,W)", "min(T,S)+min(max(T-S,0)+W,M)", "(H+max((H/12-1)*2+3-H,0)-3)//2-(H+1)//4"}) {
     const std::string printed = size(written);
     CHECK(compare(written, printed.substr(1, printed.size() - 2)) == verdict::equal);
     CHECK(say("stack", "-", std::string(text::of("[", written, "];", printed))).starts_with("[2,"));
