@@ -66,9 +66,9 @@ class interner {
   constexpr form unknown_atom(std::int64_t number) { return intern(form_kind::unknown, &number, 1); }
 
   constexpr text name_of(form atom) const {
-    text name;
-    for (int i = 0; i < entry_at_[atom].count; ++i) name.append(static_cast<char>(word(atom, i)));
-    return name;
+    small_vector<char, 32> name;
+    for (int i = 0; i < entry_at_[atom].count; ++i) name.push_back(static_cast<char>(word(atom, i)));
+    return std::string_view(name.data(), static_cast<std::size_t>(name.size()));
   }
 
   // Adds the distinct atoms of `f`, inner ones first.

@@ -43,7 +43,7 @@ class ledger {
     engine e;
     const int symbol = lower_size(e, notation);
     if (e.dims[symbol].made <= known || e.has_unknown(e.root(symbol))) {
-      e.fail_with(error_kind::misuse, "only a name or an expression in names can be set, not ", excerpt(notation));
+      e.fail(error_kind::misuse, {"only a name or an expression in names can be set, not ", excerpt(notation)});
     }
     small_vector<entry> seen = recall(e);
     const int dim = labelled(e, symbol, value);

@@ -98,10 +98,7 @@ class any_shape {
   // Appends an axis, with the name or expression that it goes by. An unknown rank counts as no axes.
   constexpr void push_back(std::optional<std::int64_t> size, std::string_view symbol = {}) {
     ranked_ = true;
-    if (!symbol.empty()) {
-      symbols_.resize(axes_.size(), {});
-      symbols_.push_back(symbol);
-    }
+    if (!symbol.empty()) name_next_axis(symbol);
     axes_.push_back({size.value_or(0), size.has_value()});
   }
 
@@ -132,8 +129,7 @@ class any_shape {
     return ranked_;
   }
 
-  constexpr text to_text() const {
-    return detail::shape_text(element_, rank().value_or(-1),
+  [[gnu::noinline]] constexpr text to_text() const { return detail::shape_text(element_, rank().value_or(-1),
                               [&](int i) { return detail::size_text(symbol(i), axes_[i].is_known, axes_[i].size); });
   }
 
@@ -145,6 +141,11 @@ class any_shape {
     std::int64_t size;
     bool is_known;
   };
+
+  [[gnu::noinline]] constexpr void name_next_axis(std::string_view symbol) {
+    symbols_.resize(axes_.size(), {});
+    symbols_.push_back(symbol);
+  }
 
   constexpr int index(int axis) const {
     if (axis < -axes_.size() || axis >= axes_.size()) {
@@ -163,6 +164,9 @@ class any_shape {
 template <class Shape, int Inline = 0>
 class output_list : public small_vector<Shape, Inline> {
  public:
+  // Not defaulted, so that `{}` does not zero the inline storage.
+  constexpr output_list() {}  // NOLINT(modernize-use-equals-default)
+
   // False where a size that is not known decides how many there are. The list is then empty, and prints as `...`.
   bool count_is_known = true;
 

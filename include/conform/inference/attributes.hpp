@@ -65,7 +65,7 @@ class attributes {
   constexpr void required(std::string_view name, Field& field) {
     visit(name, field, true);
     if (e_ != nullptr && !field.has_value())
-      e_->fail_with(error_kind::missing_attribute, "attribute ", name, " is required");
+      e_->fail(error_kind::missing_attribute, {"attribute ", name, " is required"});
   }
 
   // An enum whose values are 0, 1, ... in the order of `words`.
@@ -86,7 +86,7 @@ class attributes {
   }
 
   template <class Options>
-  static constexpr small_vector<attribute_info> list(Options options) {
+  [[gnu::noinline]] static constexpr small_vector<attribute_info> list(Options options) {
     attributes lister;
     options.declare(lister);
     return std::move(lister.listing_);
@@ -96,51 +96,53 @@ class attributes {
   template <class Options>
   static constexpr void bind(Options& options, detail::engine& e, std::string_view source,
                              const size_arguments& arguments) {
-    attributes binder(e, source, arguments);
-    if (!binder.entries_.empty()) binder.check_names(list(options));
+    attributes binder(e, arguments);
+    if (!source.empty()) binder.read_entries(source, list(options));
     if (e.failed) return;
     options.declare(binder);
-    if (binder.next_argument_ < arguments.size()) {
-      e.fail_with(error_kind::input_count, "takes ", detail::counted(binder.next_argument_, "size"),
-                  " after its inputs but got ", arguments.size());
-    }
+    if (binder.next_argument_ < arguments.size()) binder.refuse_arguments();
   }
 
  private:
   using entry_type = detail::attribute_entry;
 
   constexpr attributes() = default;
-  constexpr attributes(detail::engine& e, std::string_view source, const size_arguments& arguments)
-      : e_(&e), in_(source, "the attributes"), arguments_(&arguments) {
-    if (source.empty()) return;
+  constexpr attributes(detail::engine& e, const size_arguments& arguments) : e_(&e), arguments_(&arguments) {}
+
+  [[gnu::noinline]] constexpr void read_entries(std::string_view source, const small_vector<attribute_info>& declared) {
+    in_ = {source, "the attributes"};
     entries_ = detail::attribute_splitter::split(in_);
-    if (!detail::scanned(e, in_)) entries_.truncate(0);
+    if (detail::scanned(*e_, in_)) check_names(declared);
+  }
+
+  [[gnu::cold, gnu::noinline]] constexpr void refuse_arguments() {
+    e_->fail(error_kind::input_count, {"takes ", detail::counted(next_argument_, "size"), " after its inputs but got ", arguments_->size()});
   }
 
   template <class Field>
   constexpr void visit(std::string_view name, Field& field, bool is_required) {
+    if (e_ == nullptr || !entries_.empty()) visit_text(name, field, is_required);
+    if (e_ != nullptr) settle(name, field);
+  }
+
+  template <class Field>
+  [[gnu::noinline]] constexpr void visit_text(std::string_view name, Field& field, bool is_required) {
     if (e_ == nullptr) {
       listing_.push_back({name, detail::attribute_type(field), detail::attribute_text(field), is_required});
-      return;
-    }
-    if (const entry_type* entry = find(name)) {
+    } else if (const entry_type* entry = find(name)) {
       detail::scanner in = in_.part(entry->begin, entry->end);
       read(in, field);
       check_read(in, name, detail::attribute_type(field), unquoted(*entry));
     }
-    settle(name, field);
   }
 
   constexpr void check_read(detail::scanner& in, std::string_view name, std::string_view type, std::string_view value) {
     in.expect_end("the end of the value");
-    if (!in.failed()) return;
-    e_->fail([&](detail::explainer&) {
-      diagnostic cause = in.error();
-      if (cause.kind == error_kind::limit) return cause;
-      diagnostic out = type_error(name, type, value);
-      out.note = cause.note;
-      return out;
-    });
+    if (!in.failed() || !e_->fails_aloud()) return;
+ const diagnostic cause = in.error();
+    diagnostic out = type_error(name, type, value);
+    out.note = cause.note;
+    e_->report(cause.kind == error_kind::limit ? cause : out);
   }
 
   static constexpr diagnostic type_error(std::string_view name, std::string_view type, std::string_view value) {
@@ -150,7 +152,7 @@ class attributes {
             .actual = detail::excerpt(value)};
   }
   constexpr void ill_typed(std::string_view name, std::string_view type, std::string_view value) {
-    e_->fail([&](detail::explainer&) { return type_error(name, type, value); });
+    if (e_->fails_aloud()) e_->report(type_error(name, type, value));
   }
 
   // Python's None leaves the default.
@@ -178,8 +180,8 @@ class attributes {
       if (takes_any) {
         others_.push_back(entry);
         entries_.erase(i--);
-      } else {
-        e_->fail([&](detail::explainer&) { return unknown_attribute(entry.name, names); });
+      } else if (e_->fails_aloud()) {
+ e_->report(unknown_attribute(entry.name, names));
       }
     }
   }
@@ -218,13 +220,13 @@ class attributes {
 
   constexpr void settle(std::string_view name, opt::integers& field) {
     if (field.count <= opt::integers::capacity) return;
-    e_->fail_with(error_kind::limit, "attribute ", name, " may have at most ", opt::integers::capacity, " items");
+    e_->fail(error_kind::limit, {"attribute ", name, " may have at most ", opt::integers::capacity, " items"});
     field.count = 0;
   }
 
   constexpr void settle(std::string_view name, opt::string& field) {
     if (field.length <= limits::attribute_length) return;
-    e_->fail_with(error_kind::limit, "attribute ", name, " may have at most ", limits::attribute_length, " characters");
+    e_->fail(error_kind::limit, {"attribute ", name, " may have at most ", limits::attribute_length, " characters"});
   }
 
   constexpr void settle(std::string_view name, opt::size& field) {
@@ -286,7 +288,7 @@ class attributes {
     const size_argument& given = (*arguments_)[next_argument_++];
     if (given.kind == kind) return &given;
     if (given.kind == size_argument::unranked && kind == size_argument::list) {
-      e_->fail_with(error_kind::unknown_size, "attribute ", name, " was given a shape of unknown rank");
+      e_->fail(error_kind::unknown_size, {"attribute ", name, " was given a shape of unknown rank"});
     } else if (given.kind != size_argument::none) {
       ill_typed(name, type, given.kind == size_argument::one ? "one size" : "a shape");
     }
@@ -294,7 +296,7 @@ class attributes {
   }
 
   detail::engine* e_ = nullptr;  // null while listing
-  detail::scanner in_{{}, {}};
+  detail::scanner in_;
   const size_arguments* arguments_ = nullptr;
   int next_argument_ = 0;
   small_vector<entry_type> entries_;

@@ -22,6 +22,11 @@ struct erased_rule {
   std::string_view attributes;
 };
 
+// A rule's function with its type erased. It is derived from to carry what the function needs.
+struct rule_body {
+  void (*run)(const rule_body&, context&);
+};
+
 struct access;
 
 inline constexpr int most_typed_outputs = 128;
@@ -99,10 +104,10 @@ class context : public detail::value_operations {
   // Fails with a sentence joined from strings, integers and handles.
   template <class... Pieces>
   constexpr void fail(error_kind kind, const Pieces&... pieces) {
-    e_.fail([&](detail::explainer&) { return diagnostic{.kind = kind, .note = text::of(as_text(pieces)...)}; });
+    if (e_.fails_aloud()) e_.report(kind, {detail::text_piece(as_text(pieces))...});
   }
   constexpr void fail(const diagnostic& error) {
-    e_.fail([&](detail::explainer&) { return error; });
+    if (e_.fails_aloud()) e_.report(error);
   }
 
   // Runs `check`, and if it fails lets `reword(diagnostic&)` say it better. A check that taught the context something
@@ -123,9 +128,7 @@ class context : public detail::value_operations {
   // An optional input that was left out gives an empty handle.
   constexpr shape_handle input(int i) {
     if (i >= 0 && i < input_count()) return e_.shape(e_.input(e_.frame, i), i);
-    if (call_ != nullptr && i >= 0 && i < signature().input_count) return {};
-    fail(error_kind::misuse, "the rule read input ", i, " but has ", detail::counted(input_count(), "input"));
-    return unknown_shape();
+    return call_ != nullptr && i >= 0 && i < signature().input_count ? shape_handle() : missing_input(i);
   }
   constexpr shape_handle input(std::string_view name) {
     for (int i = 0; call_ != nullptr && i < signature().input_count; ++i) {
@@ -137,14 +140,8 @@ class context : public detail::value_operations {
 
   // Where the last output is variadic, `i` may also be the next index after those already set.
   constexpr void set_output(int i, shape_handle shape) {
-    const int count = call_ != nullptr ? call_->outputs.size() : 0;
-    if (i >= 0 && i < count) {
-      call_->outputs[i] = e_.take(shape);
-    } else if (call_ == nullptr || i != count || !signature().variadic_outputs()) {
-      fail(error_kind::misuse, "the rule set output ", i, " but has ", detail::counted(count, "output"));
-    } else if (is_within_outputs(count + 1)) {
-      call_->outputs.push_back(e_.take(shape));
-    }
+    if (call_ == nullptr || i < 0 || i >= call_->outputs.size()) return add_output(i, shape);
+    call_->outputs[i] = e_.take(shape);
   }
   constexpr void set_output(std::string_view name, shape_handle shape) {
     for (int i = 0; call_ != nullptr && i < signature().output_count; ++i) {
@@ -174,7 +171,7 @@ class context : public detail::value_operations {
 
   // Gives a size the name by which diagnostics will call it.
   constexpr dim_handle let(std::string_view name, dim_or_size size) {
-    const detail::operand bound = size.in(e_);
+    const detail::operand bound = e_.take(size);
     e_.add_variable(name, bound);
     return e_.dim(bound);
   }
@@ -218,9 +215,10 @@ class context : public detail::value_operations {
   template <shape_rule Rule>
   constexpr result<shape_list> apply(const Rule& rule, input_list inputs, std::string_view node = {},
                                      const size_arguments& sizes = {}) {
-    if (e_.failed) return status().error();
-    shape_list outputs = call(rule, inputs, sizes, node);
-    if (e_.failed) return take_status().error();
+    result<shape_list> outputs(std::in_place);
+    const bool had_failed = e_.failed;
+    invoke(rule.erased(), take_all(inputs), sizes, node, *outputs);
+    if (e_.failed) hand_over_failure(outputs, had_failed);
     return outputs;
   }
 
@@ -228,10 +226,9 @@ class context : public detail::value_operations {
   template <shape_rule Rule>
   constexpr shape_list call(const Rule& rule, input_list inputs, const size_arguments& sizes = {},
                             std::string_view node = {}) {
-    index_list indices;
-    int* const taken = indices.extend(inputs.size());
-    for (int i = 0; i < inputs.size(); ++i) taken[i] = e_.take_optional(inputs[i]);
-    return invoke(rule.erased(), indices, sizes, node);
+    shape_list outputs;
+    invoke(rule.erased(), take_all(inputs), sizes, node, outputs);
+    return outputs;
   }
 
  private:
@@ -253,105 +250,132 @@ class context : public detail::value_operations {
     return count <= limits::outputs;
   }
 
-  constexpr shape_list invoke(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
-                              std::string_view node) {
-    call_state state;
-    if (!e_.failed) {
-      const detail::store::mark before = e_.begin_changes();
-      run(rule, inputs, sizes, node, state);
-      e_.failed ? e_.undo(before) : e_.keep(before);
-      if (e_.failed && !e_.quiet) suggest_swap(rule, inputs, sizes);
+  [[gnu::cold, gnu::noinline]] constexpr shape_handle missing_input(int i) {
+    fail(error_kind::misuse, "the rule read input ", i, " but has ", detail::counted(input_count(), "input"));
+    return unknown_shape();
+  }
+
+  [[gnu::noinline]] constexpr void add_output(int i, shape_handle shape) {
+    const int count = call_ != nullptr ? call_->outputs.size() : 0;
+    if (call_ == nullptr || i != count || !signature().variadic_outputs()) {
+      fail(error_kind::misuse, "the rule set output ", i, " but has ", detail::counted(count, "output"));
+    } else if (is_within_outputs(count + 1)) {
+      call_->outputs.push_back(e_.take(shape));
     }
-    shape_list outputs;
+  }
+
+  // A failure from before the call is kept.
+  [[gnu::cold, gnu::noinline]] constexpr void hand_over_failure(result<shape_list>& outputs, bool keep) {
+    outputs = status().error();
+    if (!keep) static_cast<void>(take_status());
+  }
+
+  constexpr index_list take_all(input_list inputs) {
+    index_list indices;
+    int* const taken = indices.extend(inputs.size());
+    for (int i = 0; i < inputs.size(); ++i) taken[i] = e_.take_optional(inputs[i]);
+    return indices;
+  }
+
+  constexpr void invoke(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
+                        std::string_view node, shape_list& outputs) {
+    if (e_.failed) return give_unknowns(rule, outputs);
+    call_state state;
+    const detail::store::mark before = e_.begin_changes();
+    run(rule, inputs, sizes, node, state);
     outputs.count_is_known = state.count_is_known;
     if (e_.failed) {
-      for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
-    } else if (state.count_is_known) {
-      for (const int shape : state.outputs) outputs.push_back(e_.shape(shape));
+      e_.undo(before);
+      if (!e_.quiet) suggest_swap(rule, inputs, sizes);
+      return give_unknowns(rule, outputs);
     }
-    return outputs;
+    e_.keep(before);
+    const int count = state.count_is_known ? state.outputs.size() : 0;
+    if (count > 0) e_.list_shapes(state.outputs.data(), count, outputs.extend(count));
+  }
+
+  [[gnu::cold, gnu::noinline]] constexpr void give_unknowns(const detail::erased_rule& rule, shape_list& outputs) {
+    for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
   }
 
   constexpr void run(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
                      std::string_view node, call_state& state) {
+    const detail::signature_view& s = *rule.signature;
+    const int count = inputs.size();
     const int outer = e_.frame;
-    e_.frame = e_.frames.push_back({rule.signature, outer, e_.add_chars(node), static_cast<int>(node.size()),
-                                    e_.axes.size(), inputs.size(), e_.dims.size(), e_.variables.size(), -1, false});
-    e_.axes.append(inputs.begin(), inputs.size());
-    state.depth = call_ != nullptr ? call_->depth + 1 : 0;
-    call_state* const caller = std::exchange(call_, &state);
-    if (state.depth == limits::call_depth)
-      fail(error_kind::limit, "rules may nest at most ", limits::call_depth, " deep");
-    check_inputs(inputs);
+    const int frame = e_.frame = e_.frames.size();
+    const int first_char = node.empty() ? 0 : e_.add_chars(node);
+    *e_.frames.extend(1) = {&s, outer, first_char, static_cast<int>(node.size()), e_.axes.size(), count, e_.dims.size(), e_.variables.size(), -1, false};
+    call_state* const caller = call_;
+    call_ = &state;
+    state.depth = caller != nullptr ? caller->depth + 1 : 0;
+
+    bool is_plain = count >= s.least_inputs && count <= s.input_count && !s.malformed && state.depth < limits::call_depth;
+    const detail::shape_record* const shapes = e_.shapes.data();
+    const int* const given = inputs.data();
+    int* const kept = e_.axes.extend(count);
+    for (int i = 0; i < count; ++i) {
+      const int shape = kept[i] = given[i];
+      if (shape < 0 ? is_plain && !s.parameters[i].optional : shapes[shape].unchecked) is_plain = false;
+    }
+    if (!is_plain) check_inputs(inputs);
     if (!e_.failed) rule.run(rule, rule.attributes, *this, sizes);
     call_ = caller;
-    e_.frames[e_.frame].end_variable = e_.variables.size();
+    e_.frames[frame].end_variable = e_.variables.size();
     e_.frame = outer;
   }
 
-  constexpr void check_inputs(const index_list& inputs) {
+  [[gnu::noinline]] constexpr void check_inputs(const index_list& inputs) {
     const detail::signature_view& s = signature();
-    if (s.malformed) return fail(detail::signature_parser(s.source).error());
-    int least = s.input_count;
-    while (least > 0 && s.input(least - 1).optional) --least;
-    if (inputs.size() < least || (inputs.size() > s.input_count && !s.variadic_inputs())) {
-      return fail(error_kind::input_count, arity(least), " but got ", inputs.size());
+    if (call_->depth == limits::call_depth) {
+      return fail(error_kind::limit, "rules may nest at most ", limits::call_depth, " deep");
+    }
+    if (s.malformed) return fail(s.error(s.source));
+    if (inputs.size() < s.least_inputs || (inputs.size() > s.input_count && !s.variadic_inputs())) {
+      return fail(error_kind::input_count, s.arity(), " but got ", inputs.size());
     }
     for (int i = 0; i < inputs.size(); ++i) {
-      if (inputs[i] < 0 && !s.input(i).optional)
+      if (inputs[i] >= 0) {
+        detail::admit(e_, inputs[i], i);
+      } else if (!s.input(i).optional) {
         fail(error_kind::input_count, s.input_name(i), " is required but is absent");
-      if (inputs[i] >= 0 && e_.shapes[inputs[i]].unchecked) detail::admit(e_, inputs[i], i);
-    }
-  }
-
-  constexpr text arity(int least) const {
-    const detail::signature_view& s = signature();
-    text out = "takes ";
-    if (s.variadic_inputs()) {
-      out.append("at least ", detail::counted(least, "input"));
-    } else {
-      out.append(detail::either(least < s.input_count, text::of(least, " to "), {}),
-                 detail::counted(s.input_count, "input"));
-    }
-    for (int i = 0; i < s.input_count; ++i) out.append(i > 0 ? ", " : " (", s.input(i).name);
-    return out.append(s.input_count > 0 ? ")" : "");
-  }
-
-  // The signature's part, then `function`, which may be null.
-  template <class Function>
-  constexpr void run_signature(bool has_function, const Function& function) {
-    const detail::signature_view& s = signature();
-    detail::matcher match(*this, e_, s);
-    call_->match = &match;
-    match.match_inputs();
-    const int fixed = s.output_count - (s.variadic_outputs() ? 1 : 0);
-    const detail::parameter* const declared = s.parameters + s.input_count;
-    int* const outputs = call_->outputs.extend(e_.failed ? 0 : fixed);
-    for (int i = 0; i < fixed && !e_.failed; ++i)
-      outputs[i] = match.declared_output(declared[i], outputs, has_function);
-    if (!e_.failed) function();
-    if (!has_function && s.variadic_outputs()) set_unknown_outputs();
-    const bool typed = match.has_elements();
-    for (int i = 0; i < call_->outputs.size() && !e_.failed; ++i) {
-      const detail::parameter& p = declared[i < fixed ? i : fixed];
-      if (call_->outputs[i] < 0 || typed || p.pattern.element != element_type::unspecified) {
-        finish_output(i, has_function, match.element_of(p));
       }
     }
-    call_->match = nullptr;
   }
 
-  constexpr void finish_output(int i, bool has_function, element_type element) {
-    int& output = call_->outputs[i];
-    if (output < 0 && !has_function) {
-      fail(error_kind::no_rule, "is declared without a shape rule, so nothing gives output ",
-           signature().output(i).name);
-    } else if (output < 0) {
-      const std::string_view name = signature().output(i).name;
-      fail(error_kind::output_unset, "the rule never set output ", detail::either(name.empty(), text::of(i), name));
-    } else if (element != element_type::unspecified) {
-      output = e_.take(with_element(e_.shape(output), element));
+  // The signature's part, then the rule's function, which may be null.
+  constexpr void run_signature(const detail::rule_body* body) {
+    const detail::signature_view& s = signature();
+    detail::matcher match(*this, e_, s);
+    call_state& state = *call_;
+    match.match_inputs();
+    if (e_.failed) return;
+    const bool variadic = s.variadic_outputs();
+    const int fixed = s.output_count - (variadic ? 1 : 0);
+    const detail::parameter* const declared = s.parameters + s.input_count;
+    int* const outputs = state.outputs.extend(fixed);
+    bool complete = true;
+    for (int i = 0; i < fixed && !e_.failed; ++i) {
+      outputs[i] = match.declared_output(declared[i], outputs, body != nullptr);
+      if (outputs[i] < 0) complete = false;
     }
+    if (body == nullptr && variadic) set_unknown_outputs();
+    if (e_.failed || (body == nullptr && complete)) return;
+    state.match = &match;
+    if (body != nullptr) body->run(*body, *this);
+    state.match = nullptr;
+    for (int i = 0; i < state.outputs.size() && !e_.failed; ++i) {
+      int& output = state.outputs[i];
+      if (output < 0) return report_unset(i, body != nullptr);
+      const element_type element = match.element_of(declared[i < fixed ? i : fixed]);
+      if (element != element_type::unspecified) output = with_element_at(output, element);
+    }
+  }
+
+  [[gnu::cold, gnu::noinline]] constexpr void report_unset(int i, bool has_function) {
+    const std::string_view name = signature().output(i).name;
+    if (!has_function) return fail(error_kind::no_rule, "is declared without a shape rule, so nothing gives output ", name);
+    fail(error_kind::output_unset, "the rule never set output ", detail::either(name.empty(), text::of(i), name));
   }
 
   // Runs the rule again with two neighbouring axes of an input swapped, at the places that the diagnostic mentions.
@@ -412,15 +436,15 @@ struct access {
 
   static constexpr shape_list invoke(context& c, const erased_rule& rule, const index_list& inputs,
                                      const size_arguments& sizes = {}) {
-    return c.invoke(rule, inputs, sizes, {});
+    shape_list outputs;
+ c.invoke(rule, inputs, sizes, {}, outputs);
+ return outputs;
   }
 
-  static constexpr void run_signature(context& c, bool has_function, const auto& function) {
-    c.run_signature(has_function, function);
-  }
+  static constexpr void run_signature(context& c, const rule_body* body) { c.run_signature(body); }
 };
 
-constexpr result<any_shapes> snapshot(const context& c, const shape_list& outputs) {
+[[gnu::noinline]] constexpr result<any_shapes> snapshot(const context& c, const shape_list& outputs) {
   if (c.failed()) return c.status().error();
   any_shapes shapes;
   shapes.count_is_known = outputs.count_is_known;

@@ -12,6 +12,8 @@ namespace conform {
 //     static constexpr std::string_view signature = "topk(x: E?) -> values: E?, indices";
 //     static constexpr void infer(context& c, const topk_options& o);  // or (context&), or none
 //   };
+//
+// One that has options but no function names them: `using options = topk_options;`.
 template <class Definition>
 concept rule_definition = requires {
   { Definition::signature } -> std::convertible_to<std::string_view>;
@@ -34,6 +36,11 @@ template <class Definition>
 struct options_for {
   using type = no_options;
 };
+template <class Definition>
+  requires(!has_function<Definition> && requires { typename Definition::options; })
+struct options_for<Definition> {
+  using type = typename Definition::options;
+};
 template <has_function Definition>
 struct options_for<Definition> {
   using type = decltype(options_in(+Definition::infer));
@@ -44,26 +51,33 @@ struct rule_with_options : erased_rule {
   Options options;
 };
 
-template <class Options, class Function>
-constexpr void run_with(Options& options, std::string_view given, context& c, const size_arguments& sizes,
-                        bool has_body, const Function& function) {
+template <class Options>
+constexpr bool bind_options(Options& options, std::string_view given, context& c, const size_arguments& sizes) {
   if (!std::same_as<Options, no_options> || !given.empty() || !sizes.empty()) {
     attributes::bind(options, access::engine_of(c), given, sizes);
   }
-  if (!c.failed()) access::run_signature(c, has_body, function);
+  return !c.failed();
 }
+
+template <class Definition, class Options>
+struct definition_body : rule_body {
+  Options options;
+
+  static constexpr void call(const rule_body& self, context& c) {
+    if constexpr (requires(const Options& o) { Definition::infer(c, o); }) {
+      Definition::infer(c, static_cast<const definition_body&>(self).options);
+    } else if constexpr (has_function<Definition>) {
+      Definition::infer(c);
+    }
+  }
+};
 
 template <class Definition, class Options>
 constexpr void run_definition(const erased_rule& rule, std::string_view given, context& c,
                               const size_arguments& sizes) {
-  Options options = static_cast<const rule_with_options<Options>&>(rule).options;
-  run_with(options, given, c, sizes, has_function<Definition>, [&] {
-    if constexpr (requires { Definition::infer(c, options); }) {
-      Definition::infer(c, options);
-    } else if constexpr (has_function<Definition>) {
-      Definition::infer(c);
-    }
-  });
+  using body_type = definition_body<Definition, Options>;
+  body_type body{{&body_type::call}, static_cast<const rule_with_options<Options>&>(rule).options};
+  if (bind_options(body.options, given, c, sizes)) access::run_signature(c, has_function<Definition> ? &body : nullptr);
 }
 
 template <class Options>

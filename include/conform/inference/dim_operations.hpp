@@ -12,7 +12,7 @@ namespace conform::detail {
 // A `reason` is added to the diagnostic; it must be a literal, or outlive the context.
 class dim_operations {
  public:
-  constexpr dim_handle make_dim(dim_or_size size) { return e_.dim(size.in(e_)); }
+  constexpr dim_handle make_dim(const dim_or_size& size) { return e_.dim(e_.take(size)); }
   constexpr dim_handle unknown_dim() { return e_.dim(e_.unknown()); }
 
   // `P+T`, `B=32`, `?`. Its names are the caller's, and hold throughout the context.
@@ -25,12 +25,10 @@ class dim_operations {
   // ---- Conditions
 
   // Unifies the two. Gives `expected`, unless only `actual` is known. A diagnostic blames `actual`.
-  constexpr dim_handle merge(dim_or_size expected, dim_or_size actual, const char* reason = nullptr) {
-    const operand a = expected.in(e_);
-    const operand b = actual.in(e_);
-    const bool learns = e_.has_unknown(e_.root(a.dim)) && !e_.has_unknown(e_.root(b.dim));
-    impose(relation::equal, b, a, reason);
-    return e_.dim(learns ? b : a);
+  constexpr dim_handle merge(const dim_or_size& expected, const dim_or_size& actual, const char* reason = nullptr) {
+    const operand a = e_.take(expected);
+    const operand b = e_.take(actual);
+    return e_.dim(e_.failed || e_.holds_at_once(relation::equal, b.dim, a.dim) ? a : unify(a, b, reason));
   }
 
   // Gives `dim` if it was known, else a new dimension.
@@ -41,14 +39,14 @@ class dim_operations {
     return was_known ? dim : wanted;
   }
 
-  constexpr void require_at_least(dim_or_size dim, dim_or_size bound, const char* reason = nullptr) {
+  constexpr void require_at_least(const dim_or_size& dim, const dim_or_size& bound, const char* reason = nullptr) {
     require(relation::at_least, dim, bound, reason);
   }
-  constexpr void require_at_most(dim_or_size dim, dim_or_size bound, const char* reason = nullptr) {
+  constexpr void require_at_most(const dim_or_size& dim, const dim_or_size& bound, const char* reason = nullptr) {
     require(relation::at_most, dim, bound, reason);
   }
   // Only 0 is a multiple of 0.
-  constexpr void require_divisible(dim_or_size dim, dim_or_size divisor, const char* reason = nullptr) {
+  constexpr void require_divisible(const dim_or_size& dim, const dim_or_size& divisor, const char* reason = nullptr) {
     require(relation::divisible, dim, divisor, reason);
   }
 
@@ -80,15 +78,15 @@ class dim_operations {
 
   // ---- Arithmetic. Where the result is an operand, as in `a + 0`, these give that very handle.
 
-  constexpr dim_handle add(dim_or_size a, dim_or_size b) { return arithmetic(size_op::add, a, b); }
-  constexpr dim_handle multiply(dim_or_size a, dim_or_size b) { return arithmetic(size_op::multiply, a, b); }
-  constexpr dim_handle divide(dim_or_size a, dim_or_size b) { return arithmetic(size_op::divide, a, b); }
-  constexpr dim_handle floor_divide(dim_or_size a, dim_or_size b) { return arithmetic(size_op::floor_divide, a, b); }
-  constexpr dim_handle min(dim_or_size a, dim_or_size b) { return arithmetic(size_op::min, a, b); }
-  constexpr dim_handle max(dim_or_size a, dim_or_size b) { return arithmetic(size_op::max, a, b); }
+  constexpr dim_handle add(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::add, a, b); }
+  constexpr dim_handle multiply(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::multiply, a, b); }
+  constexpr dim_handle divide(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::divide, a, b); }
+  constexpr dim_handle floor_divide(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::floor_divide, a, b); }
+  constexpr dim_handle min(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::min, a, b); }
+  constexpr dim_handle max(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::max, a, b); }
 
   // Unlike `a - b`, a negative result fails here and now.
-  constexpr dim_handle subtract(dim_or_size a, dim_or_size b) {
+  constexpr dim_handle subtract(const dim_or_size& a, const dim_or_size& b) {
     const dim_handle left = make_dim(a);
     const dim_handle right = make_dim(b);
     require_at_least(left, right, "their difference is a size");
@@ -125,20 +123,26 @@ class dim_operations {
    private:
     engine& e_;
     bool active_;
-    store::mark mark_{};
+    store::mark mark_;
   };
 
   engine e_;
 
  private:
-  constexpr void require(relation kind, dim_or_size subject, dim_or_size other, const char* reason) {
-    const operand first = subject.in(e_);
-    impose(kind, first, other.in(e_), reason);
+  constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other, const char* reason) {
+    const operand first = e_.take(subject);
+    const operand second = e_.take(other);
+    if (!e_.failed && !e_.holds_at_once(kind, first.dim, second.dim)) impose(kind, first, second, reason);
+  }
+
+  [[gnu::noinline]] constexpr operand unify(operand expected, operand actual, const char* reason) {
+    const bool learns = e_.has_unknown(e_.root(expected.dim)) && !e_.has_unknown(e_.root(actual.dim));
+    impose(relation::equal, actual, expected, reason);
+    return learns ? actual : expected;
   }
 
   // An equation binds an unknown before the conditions that waited for it are judged, and one of those may fail.
-  constexpr void impose(relation kind, operand subject, operand other, const char* reason) {
-    if (e_.frame >= 0) return e_.require(kind, subject, other, reason);
+  [[gnu::noinline]] constexpr void impose(relation kind, operand subject, operand other, const char* reason) {
     const undo_on_failure guard(e_);
     e_.require(kind, subject, other, reason);
   }
@@ -160,9 +164,9 @@ class dim_operations {
     return 0;
   }
 
-  constexpr dim_handle arithmetic(size_op op, dim_or_size left, dim_or_size right) {
-    const operand a = left.in(e_);
-    const operand b = right.in(e_);
+  constexpr dim_handle arithmetic(size_op op, const dim_or_size& left, const dim_or_size& right) {
+    const operand a = e_.take(left);
+    const operand b = e_.take(right);
     // Arithmetic on B=32 gives a plain number.
     if (const operand* same = operand_as_result(op, a, b); same != nullptr) {
       const int top = e_.root(same->dim);

@@ -9,7 +9,7 @@ namespace conform::detail {
 // Nothing is recorded for it while a rule succeeds; it finds everything by search.
 class explainer {
  public:
-  constexpr explainer(store& s, int frame) : store_(s), frame_(frame >= 0 ? frame : s.frame) {}
+  constexpr explicit explainer(store& s, int frame = -1) : store_(s), frame_(frame >= 0 ? frame : s.frame) {}
 
   // Adds the rule and the path of nodes, unless an inner frame has.
   constexpr diagnostic located(diagnostic d) const {

@@ -9,6 +9,7 @@
 namespace conform {
 
 class dim_handle;
+class dim_or_size;
 class shape_handle;
 
 namespace detail {
@@ -16,10 +17,15 @@ namespace detail {
 // A reference to a record. The serial tells a context from a dead one at the same address.
 struct reference {
   class engine* owner = nullptr;
-  int index = -1;
+  int index = 0;
   std::uint16_t serial = 0;
   std::int16_t place = -1;
 };
+
+inline constexpr const char* empty_handle = "an absent input or an empty handle was used as if it held a value";
+
+// The place of a later input does not fit a reference, so a diagnostic searches for it.
+inline constexpr int placed_inputs = INT16_MAX / limits::rank;
 
 // The solver, with the identity that handles are checked against.
 class engine : public solver {
@@ -37,19 +43,25 @@ class engine : public solver {
 
   // A handle that is not this context's fails, and reads as an unknown.
   constexpr operand take(dim_handle h);
+  constexpr operand take(const dim_or_size& size);
   constexpr int take(shape_handle h);
   constexpr int take_optional(shape_handle h);
-  static constexpr const reference& reference_of(const auto& handle) { return handle.ref_; }
+  static constexpr const reference& reference_of(const dim_handle& handle);
+  static constexpr const reference& reference_of(const shape_handle& handle);
 
-  constexpr int unknown_shape(int rank, element_type element = element_type::unspecified) {
+  static constexpr engine& owner_of_either(const dim_or_size& a, const dim_or_size& b);
+
+  // Writes a handle for each axis of a ranked shape. `input` is its place in the running rule, or -1.
+  constexpr void list_axes(const shape_record& s, int input, dim_handle* out);
+  constexpr void list_shapes(const int* indices, int count, shape_handle* out);
+
+  [[gnu::noinline]] constexpr int unknown_shape(int rank, element_type element = element_type::unspecified) {
     const int first = axes.size();
     for (int i = 0; i < rank; ++i) axes.push_back(unknown());
     return add_shape(first, rank, element);
   }
 
-  constexpr void fail_with(error_kind kind, const auto&... pieces) {
-    fail([&](explainer&) { return diagnostic{.kind = kind, .note = text::of(pieces...)}; });
-  }
+  
 
  private:
   static std::uint16_t next_serial() {
@@ -58,24 +70,20 @@ class engine : public solver {
   }
 
   constexpr bool owns(const reference& r, int count) const {
-    return r.owner == this && r.serial == serial_ && r.index >= 0 && r.index < count;
+    return r.owner == this && r.serial == serial_ && r.index < count;
   }
 
-  [[gnu::cold, gnu::noinline]] constexpr void reject(const reference& r) {
-    fail_with(error_kind::misuse, r.owner == nullptr
-                                      ? "an absent input or an empty handle was used as if it held a value"
-                                      : "a handle was used in a context that did not make it");
-  }
-
-  constexpr reference refer(int index, int place) {
-    return {this, index, serial_, static_cast<std::int16_t>(place <= INT16_MAX ? place : -1)};
+  // Gives an unknown shape or dimension to stand for the handle.
+  [[gnu::cold, gnu::noinline]] constexpr int reject(bool is_empty, bool is_shape) {
+    fail(error_kind::misuse, {is_empty ? empty_handle : "a handle was used in a context that did not make it"});
+    return is_shape ? unknown_shape(-1) : unknown();
   }
 
   std::uint16_t serial_ = 0;
 };
 
 constexpr engine& owner_of(const reference& r) {
-  if (r.owner == nullptr) throw_misuse("an absent input or an empty handle was used as if it held a value");
+  if (r.owner == nullptr) throw_misuse(empty_handle);
   return *r.owner;
 }
 
@@ -118,6 +126,9 @@ class dim_handle {
 
  private:
   friend detail::engine;
+
+  constexpr explicit dim_handle(detail::reference ref) : ref_(ref) {}
+
   detail::reference ref_;
 };
 
@@ -143,22 +154,20 @@ class shape_handle {
   constexpr dim_handle operator[](std::int64_t axis) const {
     detail::engine& e = detail::owner_of(ref_);
     const int shape = e.take(*this);
-    const detail::shape_record& s = e.shapes[e.structure(shape)];
+    const detail::shape_record& s = e.layout(shape);
     const int count = s.rank;
-    if (axis >= -count && axis < count) return axis_of(e, s, static_cast<int>(axis < 0 ? axis + count : axis));
-    e.mark_partial();
-    if (count >= 0) e.fail([&](detail::explainer& x) { return x.axis_out_of_range(shape, ref_.place, axis); });
-    return e.dim(e.unknown());
+    if (axis < -count || axis >= count) return missing_axis(e, shape, ref_.place, axis);
+    const int i = static_cast<int>(axis < 0 ? axis + count : axis);
+    return e.dim({e.axes[s.first + i], ref_.place < 0 ? -1 : ref_.place * limits::rank + i});
   }
 
   // Empty for an unknown rank.
   constexpr dim_list dims() const {
     dim_list all;
     detail::engine& e = detail::owner_of(ref_);
-    const detail::shape_record& s = e.shapes[e.structure(e.take(*this))];
+    const detail::shape_record& s = e.layout(e.take(*this));
     if (s.rank < 0) e.mark_partial();
-    dim_handle* const out = all.extend(s.rank < 0 ? 0 : s.rank);
-    for (int i = 0; i < s.rank; ++i) out[i] = axis_of(e, s, i);
+    if (s.rank > 0) e.list_axes(s, ref_.place, all.extend(s.rank));
     return all;
   }
 
@@ -178,11 +187,16 @@ class shape_handle {
   constexpr any_shape snapshot() const {
     detail::engine& e = detail::owner_of(ref_);
     const int shape = e.take(*this);
-    any_shape out = any_shape::scalar(element());
-    if (e.rank(shape) < 0) return any_shape().with_element(element());
-    for (int i = 0; i < e.rank(shape); ++i) {
-      const int top = e.root(e.axis(shape, i));
-      out.push_back(e.is_known(top) ? std::optional(e.dims[top].value) : std::nullopt, e.symbol(top));
+    const detail::shape_record s = e.layout(shape);
+    any_shape out = any_shape::scalar(e.shapes[shape].element);
+    if (s.rank < 0) out = any_shape().with_element(out.element());
+    for (int i = 0; i < s.rank; ++i) {
+      const detail::dim_record& d = e.dims[e.root(e.axes[s.first + i])];
+      if (d.expression == detail::known && d.label == detail::no_form) {
+        out.push_back(d.value);
+      } else {
+        out.push_back(d.expression == detail::known ? std::optional(d.value) : std::nullopt, e.symbol(d.parent));
+      }
     }
     return out;
   }
@@ -195,8 +209,12 @@ class shape_handle {
  private:
   friend detail::engine;
 
-  constexpr dim_handle axis_of(detail::engine& e, const detail::shape_record& s, int i) const {
-    return e.dim({e.axes[s.first + i], ref_.place < 0 ? -1 : ref_.place * limits::rank + i});
+  constexpr explicit shape_handle(detail::reference ref) : ref_(ref) {}
+
+  [[gnu::noinline]] static constexpr dim_handle missing_axis(detail::engine& e, int shape, int input, std::int64_t axis) {
+    e.mark_partial();
+    if (e.rank(shape) >= 0 && e.fails_aloud()) e.report(detail::explainer(e).axis_out_of_range(shape, input, axis));
+    return e.dim(e.unknown());
   }
 
   detail::reference ref_;
@@ -220,41 +238,60 @@ class dim_or_size {
   template <detail::integer I>
   constexpr dim_or_size(I size) : size_(detail::as_size(size)), is_size_(true) {}
 
-  constexpr detail::operand in(detail::engine& e) const {
-    return is_size_ ? detail::operand{e.constant(size_), -1} : e.take(handle_);
-  }
+  
 
  private:
-  dim_handle handle_;
-  std::int64_t size_ = 0;
+  friend detail::engine;
+
+  union {
+    dim_handle handle_;
+    std::int64_t size_;
+  };
   bool is_size_ = false;
 };
 
 namespace detail {
 
-constexpr dim_handle engine::dim(operand o) {
-  dim_handle h;
-  h.ref_ = refer(o.dim, o.place);
-  return h;
+constexpr const reference& engine::reference_of(const dim_handle& handle) { return handle.ref_; }
+constexpr const reference& engine::reference_of(const shape_handle& handle) { return handle.ref_; }
+
+constexpr engine& engine::owner_of_either(const dim_or_size& a, const dim_or_size& b) {
+  return owner_of((a.is_size_ ? b : a).handle_.ref_);
 }
-constexpr dim_handle engine::dim(int index) { return dim({index, -1}); }
+
+constexpr dim_handle engine::dim(operand o) {
+  return dim_handle(reference{this, o.dim, serial_, static_cast<std::int16_t>(o.place <= INT16_MAX ? o.place : -1)});
+}
+constexpr dim_handle engine::dim(int index) { return dim_handle(reference{this, index, serial_, -1}); }
 
 constexpr shape_handle engine::shape(int index, int input) {
-  shape_handle h;
-  if (index >= 0) h.ref_ = refer(index, input);
-  return h;
+  if (index < 0) return {};
+  return shape_handle(reference{this, index, serial_, static_cast<std::int16_t>(input < placed_inputs ? input : -1)});
 }
 
-constexpr operand engine::take(dim_handle h) {
+constexpr void engine::list_axes(const shape_record& s, int input, dim_handle* out) {
+  const int* const all = axes.data() + s.first;
+  const int step = input < 0 ? 0 : 1;
+  const std::uint16_t serial = serial_;
+  for (int i = 0, count = s.rank, place = input < 0 ? -1 : input * limits::rank; i < count; ++i, place += step) {
+    out[i].ref_ = {this, all[i], serial, static_cast<std::int16_t>(place)};
+  }
+}
+
+constexpr void engine::list_shapes(const int* indices, int count, shape_handle* out) {
+  const std::uint16_t serial = serial_;
+  for (int i = 0; i < count; ++i) out[i].ref_ = {this, indices[i], serial, -1};
+}
+
+[[gnu::always_inline]] constexpr operand engine::take(dim_handle h) {
   if (owns(h.ref_, dims.size())) return {h.ref_.index, h.ref_.place};
-  reject(h.ref_);
-  return {unknown(), -1};
+  return {reject(h.ref_.owner == nullptr, false), -1};
 }
-
-constexpr int engine::take(shape_handle h) {
-  if (owns(h.ref_, shapes.size())) return h.ref_.index;
-  reject(h.ref_);
-  return unknown_shape(-1);
+[[gnu::always_inline]] constexpr operand engine::take(const dim_or_size& size) {
+  return size.is_size_ ? operand{constant(size.size_), -1} : take(size.handle_);
+}
+[[gnu::always_inline]] constexpr int engine::take(shape_handle h) {
+  return owns(h.ref_, shapes.size()) ? h.ref_.index : reject(h.ref_.owner == nullptr, true);
 }
 constexpr int engine::take_optional(shape_handle h) { return h ? take(h) : -1; }
 
@@ -262,16 +299,11 @@ template <class A, class B>
 concept handle_operands = (std::same_as<A, dim_handle> && (std::same_as<B, dim_handle> || integer<B>)) ||
                           (integer<A> && std::same_as<B, dim_handle>);
 
-template <class A, class B>
-constexpr dim_handle operate(size_op op, A a, B b) {
-  engine* e = nullptr;
-  if constexpr (integer<A>) {
-    e = &owner_of(engine::reference_of(b));
-  } else {
-    e = &owner_of(engine::reference_of(a));
-  }
-  const operand left = dim_or_size(a).in(*e);
-  return e->dim(e->operate(op, left, dim_or_size(b).in(*e)));
+// At least one is a handle.
+constexpr dim_handle operate(size_op op, const dim_or_size& a, const dim_or_size& b) {
+  engine& e = engine::owner_of_either(a, b);
+  const operand left = e.take(a);
+  return e.dim(e.operate(op, left, e.take(b)));
 }
 
 }  // namespace detail

@@ -24,8 +24,8 @@ constexpr int lower_size(engine& e, const shape_parser& parser, const size_synta
   const auto combine = [&](size_op op, int a, int b) {
     const int dim = e.operate(op, {a, -1}, {b, -1});
     if (e.dims[dim].expression == unbound && !e.has_unknown(e.root(a)) && !e.has_unknown(e.root(b))) {
-      e.fail_with(error_kind::limit, "an expression may have at most ", limits::expression_terms,
-                  " terms once multiplied out, with coefficients below 2^63, and cannot nest without end");
+      e.fail(error_kind::limit, {"an expression may have at most ", limits::expression_terms,
+                  " terms once multiplied out, with coefficients below 2^63, and cannot nest without end"});
     }
     return dim;
   };
@@ -35,7 +35,7 @@ constexpr int lower_size(engine& e, const shape_parser& parser, const size_synta
 }
 
 constexpr bool scanned(engine& e, const scanner& in) {
-  if (in.failed()) e.fail([&](explainer&) { return in.error(); });
+  if (in.failed() && e.fails_aloud()) e.report(in.error());
   return !in.failed();
 }
 
@@ -55,7 +55,7 @@ constexpr int lower_size(engine& e, std::string_view source) {
 
 constexpr int add_unchecked_shape(engine& e, const small_vector<int, 8>& dims, element_type element) {
   if (dims.size() > limits::rank) {
-    e.fail_with(error_kind::limit, "a shape may have at most ", limits::rank, " axes but has ", dims.size());
+    e.fail(error_kind::limit, {"a shape may have at most ", limits::rank, " axes but has ", dims.size()});
     return e.unknown_shape(-1);
   }
   const int shape = e.add_shape(e.axes.size(), dims.size(), element);

@@ -18,45 +18,30 @@ class matcher {
         elements_(signature.element_count, {}) {}
 
   constexpr void match_inputs() {
-    // A size option with the name of a variable gives its value.
-    for (int v = e_.frames[e_.frame].first_variable; v < e_.variables.size(); ++v) {
-      for (int i = 0; i < signature_.variable_count; ++i) {
-        if (signature_.variables[i] == e_.name_of(e_.variables[v])) variables_[i] = e_.variables[v].bound;
-      }
-    }
+    const frame_record& frame = e_.frames[e_.frame];
+    const int first = frame.first_input;
+    const int count = frame.input_count;
+    if (signature_.variable_count > 0 && frame.first_variable < e_.variables.size()) take_options(frame.first_variable);
     small_vector<int> unranked;
-    const int first = e_.frames[e_.frame].first_input;
-    for (int i = 0, count = e_.frames[e_.frame].input_count; i < count && !e_.failed; ++i) {
+    for (int i = 0; i < count && !e_.failed; ++i) {
       if (!match_input(i, e_.axes[first + i], false)) unranked.push_back(i);
     }
-    for (const int i : unranked) match_input(i, e_.axes[first + i], true);
-    match_waiting();
+    if (!unranked.empty() || !waiting_.empty()) match_late(unranked, first);
   }
 
   // The shape that an output is declared to have, or -1 if it is left to the rule's function.
   // `earlier` holds those before it.
   constexpr int declared_output(const parameter& p, const int* earlier, bool has_function) {
     if (!p.has_pattern || (has_function && p.pattern.kind == shape_syntax::unranked)) return -1;
-    if (p.same_as >= 0) return e_.add_shape(e_.shapes[earlier[p.same_as]].first, p.pattern.count, element_of(p));
-    const int spread = p.pack < 0 ? 0 : packs_[p.pack].count;
-    if (p.pattern.kind == shape_syntax::unranked || spread < 0) return e_.unknown_shape(-1, element_of(p));
-    if (p.pattern.count + spread > limits::rank) return e_.take(c_.unknown_shape(p.pattern.count + spread));
-    const int first = e_.axes.size();
-    for (int axis = 0; axis <= p.pattern.count; ++axis) {
-      for (int i = 0; axis == p.pattern.pack_at && i < spread; ++i) e_.axes.push_back(pack_axis(packs_[p.pack], i).dim);
-      if (axis == p.pattern.count) break;
-      const operand size = evaluate(signature_.sizes[p.pattern.first + axis]);
-      e_.require_size(size);
-      e_.axes.push_back(size.dim);
-    }
-    return e_.add_shape(first, p.pattern.count + spread, element_of(p));
+    if (p.same_as < 0) return build_output(p);
+    return e_.add_shape(e_.shapes[earlier[p.same_as]].first, p.pattern.count, element_of(p));
   }
 
   constexpr element_type element_of(const parameter& p) const {
-    return p.element_variable >= 0 ? elements_[p.element_variable].element() : p.pattern.element;
+    return p.element_variable >= 0 ? elements_[p.element_variable].type : p.pattern.element;
   }
 
-  constexpr bool has_elements() const { return has_elements_; }
+  
 
   constexpr operand variable(int i) {
     if (variables_[i].dim < 0) bind(i, {e_.unknown(), -1});
@@ -69,56 +54,93 @@ class matcher {
     operand actual;
   };
 
-  // A run of an input's axes.
-  struct pack {
-    int first;  // in the table of axes
-    int place;
-    int count;  // -1 until it is bound
+  // The first input that gave the type of an element variable.
+  struct element_source {
+    element_type type;
+    int shape;
+    int input;
   };
 
-  constexpr operand pack_axis(const pack& run, int i) const { return {e_.axes[run.first + i], run.place + i}; }
+  // A run of an input's axes.
+  struct axis_run {
+    int first;  // in the table of axes
+    int place;
+    int count;  // -1 for a `...` that is not bound yet
+  };
+
+  constexpr operand pack_axis(const axis_run& run, int i) const { return {e_.axes[run.first + i], run.place + i}; }
+
+  constexpr int build_output(const parameter& p) {
+    const int spread = p.pack < 0 ? 0 : packs_[p.pack].count;
+    if (p.pattern.kind == shape_syntax::unranked || spread < 0) return e_.unknown_shape(-1, element_of(p));
+    if (p.pattern.count + spread > limits::rank) return e_.take(c_.unknown_shape(p.pattern.count + spread));
+    const int first = e_.axes.size();
+    int* const axes = e_.axes.extend(p.pattern.count + spread);
+    for (int i = 0; i < spread; ++i) axes[p.pattern.pack_at + i] = pack_axis(packs_[p.pack], i).dim;
+    for (int axis = 0; axis < p.pattern.count; ++axis) {
+      const operand size = evaluate(signature_.sizes[p.pattern.first + axis]);
+      e_.require_size(size);
+      axes[axis < p.pattern.pack_at ? axis : axis + spread] = size.dim;
+    }
+    return e_.add_shape(first, p.pattern.count + spread, element_of(p));
+  }
+
+  // A size option with the name of a variable gives its value.
+  [[gnu::noinline]] constexpr void take_options(int first_variable) {
+    for (int v = first_variable; v < e_.variables.size(); ++v) {
+      for (int i = 0; i < signature_.variable_count; ++i) {
+        if (signature_.variables[i] == e_.name_of(e_.variables[v])) variables_[i] = e_.variables[v].bound;
+      }
+    }
+  }
+
+  [[gnu::noinline]] constexpr void match_late(const small_vector<int>& unranked, int first_input) {
+    for (const int i : unranked) match_input(i, e_.axes[first_input + i], true);
+    match_waiting();
+  }
 
   // False if it is better tried again once the other inputs have told the length of its `...`.
-  constexpr bool match_input(int i, int shape, bool last_try) {
-    const parameter& p = signature_.input(i);
+  [[gnu::always_inline]] constexpr bool match_input(int i, int shape, bool last_try) {
+    const parameter& p = signature_.parameters[i < signature_.input_count ? i : signature_.input_count - 1];
     if (!p.has_pattern || shape < 0) return true;
-    if (e_.shapes[shape].element != element_type::unspecified) match_element(p, e_.shape(shape, i));
+    const shape_record& record = e_.shapes[shape];
+    const int rank = record.rank;
+    const int first = record.first;
+    if (record.element != element_type::unspecified) match_element(p, record.element, shape, i);
     if (p.pattern.kind == shape_syntax::unranked) return true;
-
-    const int fixed = p.pattern.count;
-    const int pack_at = p.pattern.pack_at;
-    const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(pack_at >= 0);
-    const shape_record* record = &e_.shapes[shape];
-    if (wanted >= 0 ? record->rank != fixed + wanted : record->rank < fixed) {
-      const shape_handle given = e_.shape(shape, i);
-      const shape_handle ranked =
-          wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
-      if (e_.failed || !ranked.rank()) return e_.failed || last_try;
-      record = &e_.shapes[e_.structure(e_.take(ranked))];
-    }
-    pack rest{record->first, i * limits::rank, record->rank - fixed};
-    for (int axis = 0; axis <= fixed; ++axis, ++rest.first, ++rest.place) {
-      if (axis == pack_at) {
-        if (p.pack >= 0) match_pack(packs_[p.pack], rest);
-        rest.first += rest.count;
-        rest.place += rest.count;
-      }
-      if (axis < fixed) match_axis(p.pattern.first + axis, {e_.axes[rest.first], rest.place});
-    }
+    if (p.pattern.pack_at >= 0 || rank != p.pattern.count) return match_any_rank(p, i, shape, last_try);
+    match_axes(p.pattern.first, {first, i * limits::rank, rank});
     return true;
   }
 
-  constexpr void match_element(const parameter& p, shape_handle shape) {
-    c_.require_element(shape, p.pattern.element);
-    if (p.wants_integer) c_.require_integer_element(shape);
-    if (p.element_variable < 0) return;
-    shape_handle& first = elements_[p.element_variable];
-    if (!first) first = shape;
-    has_elements_ = true;
-    c_.common_element({first, shape});
+  [[gnu::noinline]] constexpr bool match_any_rank(const parameter& p, int i, int shape, bool last_try) {
+    const int fixed = p.pattern.count;
+    const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(p.pattern.pack_at >= 0);
+    const shape_handle given = e_.shape(shape, i);
+    const shape_handle ranked = wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
+    if (e_.failed || !ranked.rank()) return e_.failed || last_try;
+    const shape_record record = e_.layout(e_.take(ranked));
+    const int before = p.pattern.pack_at >= 0 ? p.pattern.pack_at : fixed;
+    const int after = before + record.rank - fixed;
+    const int place = i * limits::rank;
+    match_axes(p.pattern.first, {record.first, place, before});
+    if (p.pack >= 0) match_pack(packs_[p.pack], {record.first + before, place + before, after - before});
+    match_axes(p.pattern.first + before, {record.first + after, place + after, fixed - before});
+    return true;
   }
 
-  constexpr void match_pack(pack& bound, const pack& actual) {
+  constexpr void match_element(const parameter& p, element_type type, int shape, int i) {
+    if (p.element_variable < 0) {
+      c_.require_element(e_.shape(shape, i), p.pattern.element);
+      if (p.wants_integer) c_.require_integer_element(e_.shape(shape, i));
+    } else if (element_source& first = elements_[p.element_variable]; first.type == element_type::unspecified) {
+      first = {type, shape, i};
+    } else if (first.type != type) {
+      c_.common_element({e_.shape(first.shape, first.input), e_.shape(shape, i)});
+    }
+  }
+
+  constexpr void match_pack(axis_run& bound, const axis_run& actual) {
     if (bound.count < 0) {
       bound = actual;
       return;
@@ -126,17 +148,51 @@ class matcher {
     for (int i = 0; i < actual.count; ++i) e_.require(relation::equal, pack_axis(actual, i), pack_axis(bound, i));
   }
 
-  constexpr void match_axis(int index, operand actual) {
-    const int v = signature_.sizes[index].variable;
-    if (v < 0) return match_expression(index, actual);
-    const operand bound = variables_[v];
-    return bound.dim < 0 ? bind(v, actual) : e_.require(relation::equal, actual, bound);
+  // Matching adds no axes, so the pointers hold. They save the compiler's evaluator a call for each read.
+  [[gnu::always_inline]] constexpr void match_axes(int first_size, axis_run actual) {
+    if (actual.count == 0) return;
+    const size_syntax* const sizes = signature_.sizes + first_size;
+    const int* const dims = e_.axes.data() + actual.first;
+    const operand* const bound = variables_.data();
+    for (int axis = 0; axis < actual.count; ++axis) {
+      const int v = sizes[axis].variable;
+      if (v < 0) {
+        match_expression(first_size + axis, {dims[axis], actual.place + axis});
+      } else if (bound[v].dim < 0) {
+        bind(v, {dims[axis], actual.place + axis});
+      } else {
+        e_.require(relation::equal, {dims[axis], actual.place + axis}, bound[v]);
+      }
+    }
   }
 
   constexpr void match_expression(int index, operand actual) {
     const size_syntax& size = signature_.sizes[index];
+    if (size.pinned >= 0 || !is_value_of(size, e_.dims[actual.dim])) match_formula(index, actual);
+  }
+
+  // Whether `4*H`, `I+H` or the like is plainly that number, so that no diagnostic will want its recipe.
+  constexpr bool is_value_of(const size_syntax& size, const dim_record& actual) const {
+    if (size.end - size.first != 3 || actual.expression != known) return false;
+    const size_token* const tokens = signature_.tokens + size.first;
+    int64_t values[2];
+    for (int i = 0; i < 2; ++i) {
+      values[i] = tokens[i].value;
+      if (tokens[i].kind == token_kind::number) continue;
+      const int dim = tokens[i].kind == token_kind::name ? variables_[static_cast<int>(values[i])].dim : -1;
+      if (dim < 0) return false;
+      const dim_record& variable = e_.dims[dim];
+      if (variable.expression != known) return false;
+      values[i] = variable.value;
+    }
+    return compute(tokens[2].op, values[0], values[1], values[0]) && values[0] == actual.value;
+  }
+
+  [[gnu::noinline]] constexpr void match_formula(int index, operand actual) {
+    const size_syntax& size = signature_.sizes[index];
     if (size.pinned >= 0) e_.require(relation::equal, actual, {e_.constant(size.pinned), -1});
     if (size.end - size.first == 1 && signature_.tokens[size.first].kind == token_kind::unknown) return;
+    
     if (count_unbound(size) > 0) {
       waiting_.push_back({index, actual});
     } else {
@@ -176,11 +232,14 @@ class matcher {
   constexpr void bind(int i, operand size) {
     variables_[i] = size;
     const std::string_view name = signature_.variables[i];
-    e_.variables.push_back({name.data(), 0, static_cast<int>(name.size()), size, e_.frame});
+    *e_.variables.extend(1) = {name.data(), 0, static_cast<int>(name.size()), size, e_.frame};
   }
 
   constexpr operand evaluate(const size_syntax& size) {
-    if (size.variable >= 0) return variable(size.variable);
+    return size.variable >= 0 && variables_[size.variable].dim >= 0 ? variables_[size.variable] : fold(size);
+  }
+
+  [[gnu::noinline]] constexpr operand fold(const size_syntax& size) {
     const auto leaf = [this](const size_token& token) {
       if (token.kind == token_kind::name) return variable(static_cast<int>(token.value));
       return operand{token.kind == token_kind::number ? e_.constant(token.value) : e_.unknown(), -1};
@@ -193,10 +252,10 @@ class matcher {
   engine& e_;
   const signature_view& signature_;
   small_vector<operand, 8> variables_;
-  small_vector<pack, 2> packs_;
-  small_vector<shape_handle, 2> elements_;  // the first input that gave each
+  small_vector<axis_run, 2> packs_;
+  small_vector<element_source, 2> elements_;
   small_vector<waiting_axis, 4> waiting_;
-  bool has_elements_ = false;
+  
 };
 
 }  // namespace conform::detail

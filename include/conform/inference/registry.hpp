@@ -188,10 +188,18 @@ class registry {
 
     static void run_parsed(const erased_rule& self, std::string_view given, context& c, const size_arguments& sizes) {
       detail::no_options none;
-      detail::run_with(none, given, c, sizes, !std::is_null_pointer_v<Function>, [&] {
-        if constexpr (!std::is_null_pointer_v<Function>) static_cast<const parsed_entry&>(self).function(c);
-      });
+      const body call{{&body::call}, static_cast<const parsed_entry&>(self).function};
+      if (!detail::bind_options(none, given, c, sizes)) return;
+      detail::access::run_signature(c, std::is_null_pointer_v<Function> ? nullptr : &call);
     }
+
+    struct body : detail::rule_body {
+      const Function& function;
+
+      static void call([[maybe_unused]] const rule_body& self, [[maybe_unused]] context& c) {
+        if constexpr (!std::is_null_pointer_v<Function>) static_cast<const body&>(self).function(c);
+      }
+    };
 
     text source;
     detail::signature_parser parser{source};
@@ -220,7 +228,7 @@ class registry {
                      .note = signature.name.empty()
                                  ? text("a rule in a registry needs a name")
                                  : text::of("a rule named ", signature.name, " is already registered")};
-    if (signature.malformed) error = detail::signature_parser(signature.source).error();
+    if (signature.malformed) error = signature.error(signature.source);
     delete made;
     return error;
   }

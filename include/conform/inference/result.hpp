@@ -15,7 +15,8 @@ class outcome {
  public:
   constexpr outcome() = default;
   constexpr explicit outcome(diagnostic* owned) : error_(owned) {}
-  constexpr outcome(const outcome& other) : error_(other.error_ != nullptr ? new diagnostic(*other.error_) : nullptr) {}
+  constexpr explicit outcome(const diagnostic& error) : error_(copy(error)) {}
+  constexpr outcome(const outcome& other) : error_(other.error_ != nullptr ? copy(*other.error_) : nullptr) {}
   constexpr outcome(outcome&& other) noexcept : error_(std::exchange(other.error_, nullptr)) {}
   constexpr outcome& operator=(outcome other) noexcept {
     std::swap(error_, other.error_);
@@ -28,7 +29,8 @@ class outcome {
   constexpr diagnostic* get() const { return error_; }
 
  private:
-  [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
+  [[gnu::cold, gnu::noinline]] static constexpr diagnostic* copy(const diagnostic& error) { return new diagnostic(error); }
+[[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
 
   diagnostic* error_ = nullptr;
 };
@@ -49,7 +51,7 @@ class [[nodiscard]] result<void> {
   using value_type = void;
 
   constexpr result() = default;
-  constexpr result(diagnostic error) : error_(new diagnostic(std::move(error))) {}
+  constexpr result(const diagnostic& error) : error_(error) {}
   constexpr explicit result(detail::outcome error) : error_(std::move(error)) {}
 
   constexpr bool has_value() const { return error_.get() == nullptr; }
@@ -74,7 +76,8 @@ class [[nodiscard]] result {
 
   constexpr result(const T& value) : value_(value) {}
   constexpr result(T&& value) : value_(static_cast<T&&>(value)) {}
-  constexpr result(diagnostic error) : status_(std::move(error)) {}
+  constexpr explicit result(std::in_place_t) : value_() {}
+  constexpr result(const diagnostic& error) : status_(error) {}
   constexpr explicit result(detail::outcome error) : status_(std::move(error)) {}
 
   constexpr result(const result& other) : status_(other.status_) {

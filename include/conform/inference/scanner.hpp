@@ -18,14 +18,17 @@ constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 // The first failure is kept and the scanner then stands at the end, so a parser needs no error paths.
 class scanner {
  public:
+  constexpr scanner() = default;
+
   // `role` says in a message which text this is.
-  constexpr scanner(std::string_view source, std::string_view role) : source_(source), role_(role) {
+  constexpr scanner(std::string_view source, std::string_view role) : chars_(source.data()), role_(role) {
     if (source.size() > limits::text_length) {
       exceed("a text", limits::text_length, "bytes");
       return;
     }
-    end_ = static_cast<int>(source.size());
-    if (source.starts_with("\xEF\xBB\xBF")) at_ = 3;  // the byte order mark of a file saved on Windows
+    end_ = length_ = static_cast<int>(source.size());
+    // The byte order mark of a file saved on Windows.
+    if (peek() == '\xEF' && peek(1) == '\xBB' && peek(2) == '\xBF') at_ = 3;
     skip_space();
   }
 
@@ -41,23 +44,24 @@ class scanner {
   constexpr bool failed() const { return expected_ != nullptr; }
   constexpr bool done() const { return at_ >= end_; }
   constexpr int position() const { return at_; }
-  constexpr char peek(int ahead = 0) const { return at_ + ahead < end_ ? source_.data()[at_ + ahead] : '\0'; }
+  constexpr char peek(int ahead = 0) const { return at_ + ahead < end_ ? chars_[at_ + ahead] : '\0'; }
   constexpr std::string_view slice(int begin, int end) const {
-    return {source_.data() + begin, static_cast<std::size_t>(end - begin)};
+    return {chars_ + begin, static_cast<std::size_t>(end - begin)};
   }
 
-  constexpr void advance(int count = 1) {
+  [[gnu::noinline]] constexpr void advance(int count = 1) {
     at_ += count;
-    skip_space();
+    while (at_ < end_ && chars_[at_] == ' ') ++at_;
+    if (at_ < end_ && (chars_[at_] < ' ' || chars_[at_] > '~')) skip_space();
   }
 
   constexpr bool accept(char token) {
-    if (at_ >= end_ || source_.data()[at_] != token) return false;
+    if (at_ >= end_ || chars_[at_] != token) return false;
     advance();
     return true;
   }
 
-  constexpr bool accept(std::string_view token) {
+  [[gnu::noinline]] constexpr bool accept(std::string_view token) {
     int length = 0;
     for (const char c : token) {
       if (peek(length++) != c) return false;
@@ -75,7 +79,7 @@ class scanner {
   }
 
   // Empty if no name starts here.
-  constexpr std::string_view name() {
+  [[gnu::noinline]] constexpr std::string_view name() {
     if (!is_letter(peek())) return {};
     int length = 1;
     while (is_letter(peek(length)) || is_digit(peek(length))) ++length;
@@ -94,13 +98,13 @@ class scanner {
   constexpr std::string_view rest() { return slice(std::exchange(at_, end_), end_); }
 
   constexpr void fail(const char* expected) { fail_at(at_, expected); }
-  constexpr void fail_at(int position, const char* expected) {
+  [[gnu::cold, gnu::noinline]] constexpr void fail_at(int position, const char* expected) {
     if (failed()) return;
     expected_ = expected;
     failed_at_ = position;
     at_ = end_;
   }
-  constexpr void exceed(const char* what, int limit, const char* unit) {
+  [[gnu::cold, gnu::noinline]] constexpr void exceed(const char* what, int limit, const char* unit) {
     if (failed()) return;
     fail(what);
     limit_ = limit;
@@ -108,7 +112,7 @@ class scanner {
   }
 
   // Positions count bytes from 1.
-  constexpr diagnostic error() const {
+  [[gnu::cold, gnu::noinline]] constexpr diagnostic error() const {
     if (unit_ != nullptr) {
       return {.kind = error_kind::limit,
               .note = text::of(expected_, " may have at most ", limit_, ' ', unit_, ", which is exceeded at position ",
@@ -123,31 +127,33 @@ class scanner {
  private:
   // The sign goes on each digit, since the lowest int64_t has no positive twin.
   constexpr int64_t digits(int64_t sign) {
-    if (!is_digit(peek())) fail("a number");
     int64_t value = 0;
     int length = 0;
-    for (; is_digit(peek(length)); ++length) {
-      if (!compute(size_op::multiply, value, 10, value) ||
-          !compute(size_op::add, value, sign * (peek(length) - '0'), value)) {
+    for (; at_ + length < end_ && chars_[at_ + length] >= '0' && chars_[at_ + length] <= '9'; ++length) {
+      const int64_t digit = sign * (chars_[at_ + length] - '0');
+      if (length < 18) {
+        value = 10 * value + digit;
+      } else if (!compute(size_op::multiply, value, 10, value) || !compute(size_op::add, value, digit, value)) {
         fail("a number below 2^63");
         return 0;
       }
     }
+    if (length == 0) fail("a number");
     advance(length);
     return value;
   }
 
-  constexpr void skip_space() {
+  [[gnu::noinline]] constexpr void skip_space() {
     while (at_ < end_) {
-      const char c = source_.data()[at_];
+      const char c = chars_[at_];
       const bool no_break_space = c == '\xC2' && peek(1) == '\xA0';  // as pasted from a web page
-      if (c > ' ' || (!is_space(c) && !no_break_space)) return;
+      if (!is_space(c) && !no_break_space) return;
       at_ += no_break_space ? 2 : 1;
     }
   }
 
   constexpr text found() const {
-    const std::string_view rest = source_.substr(static_cast<std::size_t>(failed_at_));
+    const std::string_view rest = slice(failed_at_, length_);
     if (rest.empty()) return "the end";
     if (static_cast<unsigned char>(rest[0]) > '~') return text::of("a character that is not ASCII, starting ", rest[0]);
     std::size_t length = rest[0] == '-' ? 1 : 0;
@@ -158,16 +164,17 @@ class scanner {
   constexpr text before() const {
     constexpr int shown = 40;
     int end = failed_at_;
-    while (end > 1 && is_space(source_.data()[end - 1])) --end;
+    while (end > 1 && is_space(chars_[end - 1])) --end;
     text out;
     for (const char c : slice(end > shown ? end - shown : 0, end)) out.append(is_space(c) ? ' ' : c);
     return out;
   }
 
-  std::string_view source_;
+  const char* chars_ = nullptr;  // not a string_view, each read of which is a call to the compiler's evaluator
   std::string_view role_;
   int at_ = 0;
   int end_ = 0;
+  int length_ = 0;
   const char* expected_ = nullptr;
   int failed_at_ = 0;
   int limit_ = 0;

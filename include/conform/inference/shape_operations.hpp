@@ -12,15 +12,16 @@ namespace conform::detail {
 // so a rule needs no error paths.
 class shape_operations : public dim_operations {
   // Above its callers, or Clang would not instantiate it in time for constant evaluation.
-  constexpr shape_handle build(const auto& dims, element_type element) {
-    if (!is_possible_rank(static_cast<std::int64_t>(dims.size()))) return unknown_shape(element);
+  constexpr shape_handle build(const auto* dims, std::int64_t rank, element_type element) {
+    if (rank > limits::rank) return unknown_shape(rank, element);
     const int first = e_.axes.size();
-    for (const dim_or_size dim : dims) {
-      const operand size = dim.in(e_);
+    int* const axes = e_.axes.extend(static_cast<int>(rank));
+    for (int i = 0; i < rank; ++i) {
+      const operand size = e_.take(dims[i]);
+      axes[i] = size.dim;
       e_.require_size(size);
-      e_.axes.push_back(size.dim);
     }
-    return e_.shape(e_.add_shape(first, e_.axes.size() - first, element));
+    return made(first, static_cast<int>(rank), element);
   }
 
   constexpr shape_handle match(shape_handle shape, const auto& dims) {
@@ -30,7 +31,7 @@ class shape_operations : public dim_operations {
       const undo_on_failure guard(e_);
       const shape_handle ranked = with_rank(shape, rank);
       int axis = 0;
-      for (const dim_or_size dim : dims) merge(dim, ranked[axis++]);
+      for (const auto& dim : dims) merge(dim, ranked[axis++]);
       if (!e_.failed) return ranked;
     }
     return unknown_shape(rank);
@@ -45,10 +46,10 @@ class shape_operations : public dim_operations {
 
   constexpr shape_handle make_shape(std::initializer_list<dim_or_size> dims,
                                     element_type element = element_type::unspecified) {
-    return build(dims, element);
+    return build(dims.begin(), static_cast<std::int64_t>(dims.size()), element);
   }
   constexpr shape_handle make_shape(const dim_list& dims, element_type element = element_type::unspecified) {
-    return build(dims, element);
+    return build(dims.data(), dims.size(), element);
   }
   constexpr shape_handle make_shape(const any_shape& shape) { return admitted(lower_shape(e_, shape)); }
 
@@ -83,42 +84,19 @@ class shape_operations : public dim_operations {
   constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low, std::int64_t high,
                                            const char* reason = nullptr) {
     const int index = e_.take(shape);
-    const int top = e_.structure(index);
-    const shape_record s = e_.shapes[top];
-    if (s.rank >= low && s.rank <= high && s.rank >= 0) return shape;
-    if (!is_possible_rank(low) || !is_possible_rank(high)) return unknown_shape();
-    const int least = s.min_rank > low ? s.min_rank : static_cast<int>(low);
-    const int most = s.max_rank < high ? s.max_rank : static_cast<int>(high);
-    if (s.rank >= 0 || least > most) {
-      e_.fail([&](explainer& x) {
-        const text actual = either(s.rank >= 0, rank_text(s.rank, s.rank), rank_text(s.min_rank, s.max_rank));
-        diagnostic out = x.about(index, input_of(shape), error_kind::rank, rank_text(low, high), actual);
-        out.note = reason != nullptr ? reason : "";
-        return out;
-      });
-      return low == high ? unknown_shape(low) : unknown_shape();
-    }
-    e_.shapes.edit(top).min_rank = least;
-    e_.shapes.edit(top).max_rank = most;
-    if (least < most) return shape;
-    const int ranked = copy_of(index, e_.unknown_shape(least));
-    e_.shapes.edit(top).link = ranked;
-    return low == high ? e_.shape(ranked, input_of(shape)) : shape;
+    const int rank = e_.rank(index);
+    return rank >= low && rank <= high && rank >= 0 ? shape : learn_rank(shape, index, low, high, reason);
   }
 
   // The index of `axis` counted from the start, among the axes of `shape` and `extra` more.
   // Empty if the rank is unknown, or after failing for an axis out of range.
   constexpr std::optional<int> axis_index(shape_handle shape, std::int64_t axis, int extra = 0) {
-    const int count = shape.rank().value_or(limits::rank - extra) + extra;
-    if (axis < -count || axis >= count) {
-      e_.fail([&](explainer& x) {
-        if (shape.rank()) return x.axis_out_of_range(e_.take(shape), input_of(shape), axis, extra);
-        return axis_error("a shape of the highest rank", axis, count);
-      });
-      return std::nullopt;
-    }
-    if (!shape.rank()) return std::nullopt;
-    return static_cast<int>(axis < 0 ? axis + count : axis);
+    const std::optional<int> rank = shape.rank();
+    const int count = rank ? *rank + extra : limits::rank;
+    const bool in_range = axis >= -count && axis < count;
+    if (in_range && rank) return static_cast<int>(axis < 0 ? axis + count : axis);
+    if (!in_range && e_.fails_aloud()) report_axis(shape, axis, extra);
+    return std::nullopt;
   }
 
   // ---- Merging
@@ -171,14 +149,22 @@ class shape_operations : public dim_operations {
 
   // NumPy's common shape, without an element type.
   constexpr shape_handle broadcast(shape_handle a, shape_handle b) {
-    if (!a.rank() || !b.rank()) return unknown_shape();
-    const dim_list left = a.dims();
-    const dim_list right = b.dims();
-    dim_list dims = left.size() < right.size() ? right : left;
-    for (int i = left.size() < right.size() ? left.size() : right.size(); i > 0; --i) {
-      dims[dims.size() - i] = broadcast(left[left.size() - i], right[right.size() - i]);
+    const axis_run left = axes_of(a);
+    const axis_run right = axes_of(b);
+    if (left.rank < 0 || right.rank < 0) return unknown_shape();
+    if (left.rank == 0) return made(right.first, right.rank, {});
+    if (right.rank == 0) return made(left.first, left.rank, {});
+    const int rank = left.rank < right.rank ? right.rank : left.rank;
+    const int first = e_.axes.size();
+    int* const axes = e_.axes.extend(rank);
+    for (int i = 0, l = left.rank - rank, r = right.rank - rank; i < rank; ++i, ++l, ++r) {
+      if (l < 0 || r < 0) {
+        axes[i] = l < 0 ? at(right, r).dim : at(left, l).dim;
+      } else {
+        axes[i] = e_.broadcast(at(left, l), at(right, r)).dim;
+      }
     }
-    return make_shape(dims);
+    return made(first, rank, {});
   }
 
   // `shape` must stretch to `target` and never enlarge it. Gives `target`.
@@ -196,11 +182,11 @@ class shape_operations : public dim_operations {
   // the stride, fails. Gives `shape` itself for the whole range from 0.
   constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
                                   std::optional<std::int64_t> end = std::nullopt, std::int64_t stride = 1) {
-    const std::optional<int> known_rank = shape.rank();
-    const int rank = known_rank.value_or(limits::rank);
-    if (start == 0 && stride == 1 && end.value_or(rank) >= rank) return shape;
-    if (stride == 0) e_.fail_with(error_kind::axis, "the stride of a subshape must not be 0");
-    if (!known_rank || stride == 0) return unknown_shape(shape.element());
+    const axis_run all = axes_of(shape);
+    const int rank = all.rank < 0 ? limits::rank : all.rank;
+    if (start == 0 && stride == 1 && (!end || *end >= rank)) return shape;
+    if (stride == 0) e_.fail(error_kind::axis, {"the stride of a subshape must not be 0"});
+    if (all.rank < 0 || stride == 0) return unknown_shape(all.element);
     const auto clamp = [&](std::int64_t bound, int top) {
       if (bound < -rank) axis_index(shape, bound);
       if (bound >= 0) return bound < top ? bound : top;
@@ -210,23 +196,28 @@ class shape_operations : public dim_operations {
     const std::int64_t open_end = stride > 0 ? rank : -1;
     const std::int64_t last = end ? clamp(*end, rank) : open_end;
     if (stride > 0 ? first > last : first < last) {
-      e_.fail_with(error_kind::axis, "a subshape from axis ", first, " to axis ", last, " runs against its stride ",
-                   stride);
+      e_.fail(error_kind::axis, {"a subshape from axis ", first, " to axis ", last, " runs against its stride ",
+                   stride});
     }
-    dim_list dims;
+    if (stride == 1) return made(all.first + static_cast<int>(first), first < last ? static_cast<int>(last - first) : 0, all.element);
+    const int start_of_copy = e_.axes.size();
     for (std::int64_t i = first; stride > 0 ? i < last : i > last; i += stride) {
-      dims.push_back(shape[i]);
+      e_.axes.push_back(at(all, static_cast<int>(i)).dim);
       if (stride > rank || stride < -rank) break;
     }
-    return make_shape(dims, shape.element());
+    return made(start_of_copy, e_.axes.size() - start_of_copy, all.element);
   }
 
   // Has the element type of `a`.
   constexpr shape_handle concatenate(shape_handle a, shape_handle b) {
-    if (!a.rank() || !b.rank()) return unknown_shape(a.element());
-    dim_list dims = a.dims();
-    dims.append(b.dims());
-    return make_shape(dims, a.element());
+    const axis_run head = axes_of(a);
+    const axis_run tail = axes_of(b);
+    const int rank = head.rank < 0 || tail.rank < 0 ? -1 : head.rank + tail.rank;
+    if (rank < 0 || !is_possible_rank(rank)) return unknown_shape(head.element);
+    const int first = e_.axes.size();
+    int* const axes = e_.axes.extend(rank);
+    for (int i = 0; i < rank; ++i) axes[i] = e_.axes[i < head.rank ? head.first + i : tail.first + i - head.rank];
+    return made(first, rank, head.element);
   }
 
   constexpr shape_handle replace_dim(shape_handle shape, std::int64_t axis, dim_or_size dim) {
@@ -247,10 +238,7 @@ class shape_operations : public dim_operations {
   // Gives `shape` itself if it has that type, else a new handle to the same axes.
   constexpr shape_handle with_element(shape_handle shape, element_type element) {
     const int index = e_.take(shape);
-    if (e_.shapes[index].element == element) return shape;
-    const int view = view_of(index);
-    e_.shapes[view].element = element;
-    return e_.shape(view, input_of(shape));
+    return e_.shape(with_element_at(index, element), input_of(shape));
   }
 
   // The type that all agree on. Absent shapes, and those without a type, agree with any.
@@ -260,11 +248,7 @@ class shape_operations : public dim_operations {
       if (shape.element() == element_type::unspecified) continue;
       if (!first) first = shape;
       if (shape.element() == first.element()) continue;
-      e_.fail([&](explainer& x) {
-        diagnostic out = wrong_element(x, shape, element_name(first.element()));
-        out.note = text::of("it must agree with ", x.shape_name(e_.take(first), input_of(first)));
-        return out;
-      });
+      wrong_element(shape, element_name(first.element()), first);
     }
     return first.element();
   }
@@ -273,12 +257,12 @@ class shape_operations : public dim_operations {
     if (shape.element() == element || shape.element() == element_type::unspecified ||
         element == element_type::unspecified)
       return;
-    e_.fail([&](explainer& x) { return wrong_element(x, shape, element_name(element)); });
+    wrong_element(shape, element_name(element));
   }
 
   constexpr void require_integer_element(shape_handle shape) {
     if (is_integer_element(shape.element()) || shape.element() == element_type::unspecified) return;
-    e_.fail([&](explainer& x) { return wrong_element(x, shape, "an integer type"); });
+    wrong_element(shape, "an integer type");
   }
 
  protected:
@@ -301,14 +285,72 @@ class shape_operations : public dim_operations {
 
   static constexpr int input_of(shape_handle shape) { return engine::reference_of(shape).place; }
 
-  // A new record for the same axes.
+  // A new record for the same axes. It repeats a known rank, so that readers need not follow its link.
   constexpr int view_of(int shape) {
-    const int view = copy_of(shape, e_.add_shape(0, -1, {}));
-    e_.shapes[view].link = e_.structure(shape);
+    shape_record view = e_.shapes[shape];
+    view.link = e_.structure(shape);
+    view.unchecked = false;
+    return e_.shapes.push_back(view);
+  }
+
+  constexpr int with_element_at(int shape, element_type element) {
+    if (e_.shapes[shape].element == element) return shape;
+    const int view = view_of(shape);
+    e_.shapes[view].element = element;
     return view;
   }
 
  private:
+  constexpr shape_handle made(int first, int rank, element_type element) {
+    return e_.shape(e_.add_shape(first, rank, element));
+  }
+
+  [[gnu::noinline]] constexpr shape_handle learn_rank(shape_handle shape, int index, std::int64_t low, std::int64_t high, const char* reason) {
+    const int top = e_.structure(index);
+    const shape_record s = e_.shapes[top];
+    if (!is_possible_rank(low) || !is_possible_rank(high)) return unknown_shape();
+    const int least = s.min_rank > low ? s.min_rank : static_cast<int>(low);
+    const int most = s.max_rank < high ? s.max_rank : static_cast<int>(high);
+    if (s.rank >= 0 || least > most) {
+      if (e_.fails_aloud()) {
+ const text actual = either(s.rank >= 0, rank_text(s.rank, s.rank), rank_text(s.min_rank, s.max_rank));
+        diagnostic out = explainer(e_).about(index, input_of(shape), error_kind::rank, rank_text(low, high), actual);
+        out.note = reason != nullptr ? reason : "";
+ e_.report(out);
+}
+      return low == high ? unknown_shape(low) : unknown_shape();
+    }
+    e_.shapes.edit(top).min_rank = least;
+    e_.shapes.edit(top).max_rank = most;
+    if (least < most) return shape;
+    const int ranked = copy_of(index, e_.unknown_shape(least));
+    e_.shapes.edit(top).link = ranked;
+    return low == high ? e_.shape(ranked, input_of(shape)) : shape;
+  }
+
+  [[gnu::cold, gnu::noinline]] constexpr void report_axis(shape_handle shape, std::int64_t axis, int extra) {
+    if (!shape.rank()) return e_.report(axis_error("a shape of the highest rank", axis, limits::rank));
+    e_.report(explainer(e_).axis_out_of_range(e_.take(shape), input_of(shape), axis, extra));
+  }
+
+  // Where the axes of a shape stand in the table of axes. Shapes never change, so others may share them.
+  struct axis_run {
+    int first;
+    int rank;  // -1 if unknown
+    int input;
+    element_type element;
+  };
+
+  constexpr axis_run axes_of(shape_handle shape) {
+    const int index = e_.take(shape);
+    const shape_record& s = e_.layout(index);
+    if (s.rank < 0) e_.mark_partial();
+    return {s.first, s.rank, input_of(shape), e_.shapes[index].element};
+  }
+  constexpr operand at(const axis_run& run, int i) const {
+    return {e_.axes[run.first + i], run.input < 0 ? -1 : run.input * limits::rank + i};
+  }
+
   constexpr int copy_of(int from, int to) {
     e_.shapes[to].element = e_.shapes[from].element;
     e_.shapes[to].attachment = e_.shapes[from].attachment;
@@ -323,9 +365,9 @@ class shape_operations : public dim_operations {
   constexpr bool is_unknown(dim_handle dim) { return e_.has_unknown(e_.root(e_.take(dim).dim)); }
 
   constexpr bool is_possible_rank(std::int64_t rank) {
-    if (rank < 0) e_.fail_with(error_kind::rank, "a rank must be at least 0 but is ", rank);
+    if (rank < 0) e_.fail(error_kind::rank, {"a rank must be at least 0 but is ", rank});
     if (rank > limits::rank)
-      e_.fail_with(error_kind::limit, "a shape may have at most ", limits::rank, " axes but has ", rank);
+      e_.fail(error_kind::limit, {"a shape may have at most ", limits::rank, " axes but has ", rank});
     return rank >= 0 && rank <= limits::rank;
   }
 
@@ -336,8 +378,14 @@ class shape_operations : public dim_operations {
     return text::of("rank ", low, high == low + 1 ? " or " : " to ", high);
   }
 
-  constexpr diagnostic wrong_element(explainer& x, shape_handle shape, std::string_view expected) {
-    return x.about(e_.take(shape), input_of(shape), error_kind::element_type, expected, element_name(shape.element()));
+  [[gnu::cold, gnu::noinline]] constexpr void wrong_element(shape_handle shape, std::string_view expected, shape_handle peer = {}) {
+    const int index = e_.take(shape);
+    const int other = e_.take_optional(peer);
+    if (!e_.fails_aloud()) return;
+    explainer x(e_);
+    diagnostic out = x.about(index, input_of(shape), error_kind::element_type, expected, element_name(shape.element()));
+    if (peer) out.note = text::of("it must agree with ", x.shape_name(other, input_of(peer)));
+    e_.report(out);
   }
 
   constexpr shape_handle link_unknown(shape_handle a, shape_handle b) {

@@ -29,11 +29,13 @@ struct signature_view {
   const size_token* tokens = nullptr;
   const std::string_view* variables = nullptr;
   int input_count = 0;
+  int least_inputs = 0;  // up to the last that is not optional
   int output_count = 0;
   int variable_count = 0;
   int pack_count = 0;
   int element_count = 0;
   bool malformed = false;
+  diagnostic (*error)(std::string_view source) = nullptr;  // set only if malformed, so that no other rule needs the parser
 
   constexpr signature_view over(const parameter* parameter_table, const size_syntax* size_table,
                                 const size_token* token_table, const std::string_view* variable_table) const {
@@ -54,7 +56,17 @@ struct signature_view {
     return parameters[input_count + (i < output_count ? i : output_count - 1)];
   }
 
-  constexpr text input_name(int i) const {
+  // `takes 2 to 3 inputs (x, weight, bias)`
+  constexpr text arity() const {
+    text out = "takes ";
+    if (variadic_inputs()) out.append("at least ");
+    if (!variadic_inputs() && least_inputs < input_count) out.append(least_inputs, " to ");
+    out.append(counted(variadic_inputs() ? least_inputs : input_count, "input"));
+    for (int i = 0; i < input_count; ++i) out.append(i > 0 ? ", " : " (", input(i).name);
+    return out.append(input_count > 0 ? ")" : "");
+  }
+
+  [[gnu::noinline]] constexpr text input_name(int i) const {
     return either(input(i).variadic, text::of(input(i).name, '[', i - input_count + 1, ']'), input(i).name);
   }
 };
@@ -75,7 +87,8 @@ class signature_parser {
       input();
       if (!in.accept(',') && in.peek() != ')') in.fail("a comma or )");
     }
-    view_.input_count = parameters.size();
+    view_.least_inputs = view_.input_count = parameters.size();
+    while (view_.least_inputs > 0 && parameters[view_.least_inputs - 1].optional) --view_.least_inputs;
     if (!in.done()) outputs();
     view_.output_count = parameters.size() - view_.input_count;
     if (!in.failed()) number_variables();
@@ -86,15 +99,17 @@ class signature_parser {
 
   // The view without its tables.
   constexpr signature_view counts() const {
-    return in.failed() ? signature_view{.source = view_.source, .name = view_.name, .malformed = true} : view_;
+    if (!in.failed()) return view_;
+    return {.source = view_.source, .name = view_.name, .malformed = true, .error = &error_in};
   }
   constexpr signature_view view() const {
     return counts().over(parameters.begin(), shapes.sizes.begin(), shapes.tokens.begin(), variables.begin());
   }
 
-  constexpr diagnostic error() const {
-    diagnostic out = in.error();
-    out.rule = view_.name;
+  static constexpr diagnostic error_in(std::string_view source) {
+    const signature_parser parsed(source);
+    diagnostic out = parsed.in.error();
+    out.rule = parsed.view_.name;
     return out;
   }
 

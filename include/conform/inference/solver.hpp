@@ -10,37 +10,55 @@ namespace conform::detail {
 // Judges conditions on dimensions: each is proved, refuted, or left open and judged again when more is known.
 // Equations bind unknowns. The first failure is kept, and nothing is judged after it.
 class solver : public store {
-  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
-  template <class Describe>
-  [[gnu::cold, gnu::noinline]] constexpr void record_failure(const Describe& describe, int in_frame) {
-    explainer e(*this, in_frame);
-    failure = outcome(new diagnostic(e.located(describe(e))));
-  }
-
- public:
+  public:
   bool failed = false;
   bool quiet = false;  // only the verdict is wanted
   role new_conditions = role::checked;
   outcome failure;
 
-  // `describe` gets an explainer and returns the diagnostic. It runs only if that will be read.
-  template <class Describe>
-  constexpr void fail(const Describe& describe, int in_frame = -1) {
-    if (failed) return;
+  // Fails. True if this is the first failure and its diagnostic will be read: the caller must then `report` it.
+  constexpr bool fails_aloud() {
+    const bool is_first = !failed;
     failed = true;
-    if (!quiet) record_failure(describe, in_frame);
+    return is_first && !quiet;
+  }
+
+  [[gnu::cold, gnu::noinline]] constexpr void report(const diagnostic& error, int in_frame = -1) {
+    failure = outcome(new diagnostic(explainer(*this, in_frame).located(error)));
+  }
+  [[gnu::cold, gnu::noinline]] constexpr void report(error_kind kind, text_pieces sentence) {
+    diagnostic error{.kind = kind};
+    for (const text_piece& piece : sentence) error.note.append(piece);
+    report(error);
+  }
+  [[gnu::cold, gnu::noinline]] constexpr void fail(error_kind kind, text_pieces sentence) {
+    if (fails_aloud()) report(kind, sentence);
   }
 
   constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
                          int related = -1) {
-    if (failed || holds_at_once(kind, subject.dim, other.dim)) return;
-    submit({kind, subject, other, reason, related, frame, version, new_conditions, true});
+    if (!failed && !holds_at_once(kind, subject.dim, other.dim)) submit(kind, subject, other, reason, related);
+  }
+
+  // The common case, kept short: it is true of two numbers without names, or the two have one expression.
+  constexpr bool holds_at_once(relation kind, int subject, int other) {
+    const dim_record* const all = dims.data();
+    const int x = all[subject].parent == subject ? subject : find(subject);
+    const int y = all[other].parent == other ? other : find(other);
+    const dim_record& a = all[x];
+    const dim_record& b = all[y];
+    if (a.expression != b.expression || a.expression == unbound) return false;
+    if (kind != relation::equal && kind != relation::stretches) {
+      return a.expression == known && kind <= relation::divisible && holds(kind, a.value, b.value);
+    }
+    if (a.expression != known) return true;
+    if (a.value != b.value || a.label != b.label) return false;
+    if (x != y) dims.edit(x < y ? y : x).parent = x < y ? x : y;
+    return true;
   }
 
   constexpr void require_size(operand size) {
-    if (!dims[size.dim].may_be_negative) return;
-    require(relation::at_least, size, {constant(0), -1}, "a size is never negative");
-    if (!failed) dims.edit(size.dim).may_be_negative = false;
+    if (dims[size.dim].may_be_negative) require_nonnegative(size);
   }
 
   constexpr int operate(size_op op, operand a, operand b) {
@@ -51,9 +69,7 @@ class solver : public store {
     if (x.expression != known || y.expression != known || !compute(op, x.value, y.value, value)) {
       return operate_on_forms(op, a, b);
     }
-    const int dim = add_dim(source::operation, known, value, a.dim, b.dim);
-    dims[dim].op = op;
-    return dim;
+    return add_dim(source::operation, known, value, a.dim, b.dim, op);
   }
 
   [[gnu::noinline]] constexpr int operate_on_forms(size_op op, operand a, operand b) {
@@ -76,7 +92,7 @@ class solver : public store {
       dims[dim].may_be_negative = op == size_op::subtract || dims[a.dim].may_be_negative || dims[b.dim].may_be_negative;
     }
     if (dims[dim].expression == unbound) mark_partial();  // too large to reason about
-    if (numbers && !fits) fail([&](explainer& e) { return e.overflow(dim); });
+    if (numbers && !fits && fails_aloud()) report(explainer(*this).overflow(dim));
     return dim;
   }
 
@@ -105,25 +121,13 @@ class solver : public store {
     assumed  // an unknown was bound to make it true, so it is still to be checked on real sizes
   };
 
-  // The common case, kept short: two numbers without names, for which it is true.
-  constexpr bool holds_at_once(relation kind, int subject, int other) {
-    const dim_record* const all = dims.begin();
-    const int x = all[subject].parent == subject ? subject : find(subject);
-    const int y = all[other].parent == other ? other : find(other);
-    const dim_record& a = all[x];
-    const dim_record& b = all[y];
-    if (a.expression > known && a.expression == b.expression)
-      return kind == relation::equal || kind == relation::stretches;
-    if (a.expression != known || b.expression != known || a.label != b.label) return false;
-    if (kind != relation::equal && kind != relation::stretches) {
-      return kind <= relation::divisible && holds(kind, a.value, b.value);
-    }
-    if (a.value != b.value) return false;
-    if (x != y) dims.edit(x < y ? y : x).parent = x < y ? x : y;
-    return true;
+  [[gnu::noinline]] constexpr void require_nonnegative(operand size) {
+    require(relation::at_least, size, {constant(0), -1}, "a size is never negative");
+    if (!failed) dims.edit(size.dim).may_be_negative = false;
   }
 
-  [[gnu::noinline]] constexpr void submit(condition c) {
+  [[gnu::noinline]] constexpr void submit(relation kind, operand subject, operand other, const char* reason, int related) {
+    const condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
     const ruling r = judge(c, -1);
     if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);
     if (!waking_ && !woken_.empty()) judge_woken();
@@ -199,8 +203,8 @@ class solver : public store {
     dims.edit(y).parent = x;
   }
 
-  constexpr ruling refute(const condition& c, const text& values = {}) {
-    fail([&](explainer& e) { return e.explain(c, true, values); }, c.frame);
+  [[gnu::cold, gnu::noinline]] constexpr ruling refute(const condition& c, const text& values = {}) {
+    if (fails_aloud()) report(explainer(*this, c.frame).explain(c, true, values), c.frame);
     return ruling::refuted;
   }
 

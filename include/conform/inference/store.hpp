@@ -74,16 +74,16 @@ class store {
 
   // ---- Dimensions
 
-  constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1) {
+  constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1, size_op op = {}) {
     const int dim = dims.size();
-    *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, {}, value < 0, false};
+    *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, op, value < 0, false};
     return dim;
   }
   constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }
-  constexpr int unknown() { return add_dim(frame < 0 ? source::given : source::variable, unbound); }
+  [[gnu::noinline]] constexpr int unknown() { return add_dim(frame < 0 ? source::given : source::variable, unbound); }
 
   // A form that is too large, or a fraction, gives an unknown.
-  constexpr int add_form(source from, form f, int a = -1, int b = -1) {
+  [[gnu::noinline]] constexpr int add_form(source from, form f, int a = -1, int b = -1) {
     if (pool.is_number(f)) return add_dim(from, known, pool.leading(f), a, b);
     const int dim = add_dim(from, f == no_form || pool.is_rational(f) ? unbound : f, 0, a, b);
     dims[dim].version = -1;
@@ -111,11 +111,9 @@ class store {
   }
 
   constexpr int find(int dim) {
-    int top = dims[dim].parent;
-    if (top == dim) return dim;
-    while (dims[top].parent != top) top = dims[top].parent;
-    for (int next = dims[dim].parent; next != top; dim = next, next = dims[dim].parent) dims.edit(dim).parent = top;
-    return top;
+    const dim_record* const all = dims.data();
+    const int top = all[dim].parent;
+    return all[top].parent == top ? top : find_far(dim);
   }
 
   // The record that holds what is known about `dim`, up to date.
@@ -135,7 +133,7 @@ class store {
   constexpr bool is_plain(int top, int64_t value) const {
     return dims[top].expression == known && dims[top].value == value && dims[top].label == no_form;
   }
-  constexpr form form_of(int top) {
+  [[gnu::noinline]] constexpr form form_of(int top) {
     const dim_record& d = dims[top];
     if (d.expression == known) return pool.number(d.value);
     if (d.expression != unbound) return d.expression;
@@ -143,7 +141,7 @@ class store {
   }
 
   // `f` with every binding so far put in.
-  constexpr form current(form f) {
+  [[gnu::noinline]] constexpr form current(form f) {
     return pool.substitute(f, [this](form symbol) { return form_of(root(dim_of(symbol))); });
   }
 
@@ -169,25 +167,31 @@ class store {
   // ---- Shapes
 
   constexpr int add_shape(int first, int rank, element_type element) {
-    return shapes.push_back({first, rank, shapes.size(), 0, limits::rank, -1, element, false});
+    const int shape = shapes.size();
+    *shapes.extend(1) = {first, rank, shape, 0, limits::rank, -1, element, false};
+    return shape;
   }
 
   // The record that holds the rank and axes of `shape`.
-  constexpr int structure(int shape) { return shapes[shape].link == shape ? shape : linked_structure(shape); }
-  constexpr int linked_structure(int shape) {
-    int top = shape;
-    while (shapes[top].link != top) top = shapes[top].link;
-    while (shape != top && shapes[shape].link != top) shape = std::exchange(shapes.edit(shape).link, top);
-    return top;
+  constexpr int structure(int shape) {
+    const shape_record* const all = shapes.data();
+    const int top = all[shape].link;
+    return all[top].link == top ? top : linked_structure(shape);
   }
-  constexpr int rank(int shape) { return shapes[structure(shape)].rank; }
-  constexpr int axis(int shape, int i) { return axes[shapes[structure(shape)].first + i]; }
+
+  // The same for reading a rank and axes, which a record that has a rank holds itself.
+  constexpr const shape_record& layout(int shape) {
+    const shape_record& own = shapes[shape];
+    return own.rank >= 0 ? own : shapes[linked_structure(shape)];
+  }
+  constexpr int rank(int shape) { return layout(shape).rank; }
+  constexpr int axis(int shape, int i) { return axes[layout(shape).first + i]; }
 
   // ---- Frames
 
   constexpr int input(int in_frame, int i) const { return axes[frames[in_frame].first_input + i]; }
 
-  constexpr int add_chars(std::string_view s) {
+  [[gnu::noinline]] constexpr int add_chars(std::string_view s) {
     chars.append(s.data(), static_cast<int>(s.size()));
     return chars.size() - static_cast<int>(s.size());
   }
@@ -210,7 +214,7 @@ class store {
   // ---- Printing
 
   // The name or expression that a size goes by. Empty for a plain number, and where unknowns are involved.
-  constexpr text symbol(int dim) {
+  [[gnu::noinline]] constexpr text symbol(int dim) {
     const int top = root(dim);
     const form f = is_known(top) ? dims[top].label : dims[top].expression;
     if (f == no_form || has_unknown(top)) return {};
@@ -219,12 +223,12 @@ class store {
     return printed_[pool[f].link];
   }
 
-  constexpr text print_dim(int dim) {
+  [[gnu::noinline]] constexpr text print_dim(int dim) {
     const int top = root(dim);
     return size_text(symbol(top), is_known(top), dims[top].value);
   }
 
-  constexpr text print_shape(int shape) {
+  [[gnu::noinline]] constexpr text print_shape(int shape) {
     if (shape < 0) return "-";
     return shape_text(shapes[shape].element, rank(shape), [&](int i) { return print_dim(axis(shape, i)); });
   }
@@ -257,7 +261,7 @@ class store {
     conditions.keep(m.conditions);
     watchers.keep(m.watchers);
   }
-  constexpr void undo(const mark& m) {
+  [[gnu::cold, gnu::noinline]] constexpr void undo(const mark& m) {
     dims.undo(m.dims);
     shapes.undo(m.shapes);
     conditions.undo(m.conditions);
@@ -274,6 +278,20 @@ class store {
  private:
   static constexpr int most_pins = 64;  // only the latest are consulted, or many would take quadratic time
 
+  [[gnu::noinline]] constexpr int find_far(int dim) {
+    int top = dim;
+    while (dims[top].parent != top) top = dims[top].parent;
+    for (int next = dims[dim].parent; next != top; dim = next, next = dims[dim].parent) dims.edit(dim).parent = top;
+    return top;
+  }
+
+  [[gnu::noinline]] constexpr int linked_structure(int shape) {
+    int top = shape;
+    while (shapes[top].link != top) top = shapes[top].link;
+    for (int next = shapes[shape].link; next != top; shape = next, next = shapes[shape].link) shapes.edit(shape).link = top;
+    return top;
+  }
+  
   constexpr bool mentions_all(form f, const algebra::form_list& symbols) const {
     for (const form s : symbols) {
       if (!pool.mentions(f, s)) return false;

@@ -16,8 +16,8 @@ class value_operations : public shape_operations {
     const undo_on_failure guard(e_);
     shape_list ours = contents(resource).value_or(shape_list());
     if (ours.size() != theirs.size()) {
-      e_.fail_with(error_kind::structure, "one resource holds ", counted(ours.size(), "tensor"), " but the other ",
-                   theirs.size());
+      e_.fail(error_kind::structure, {"one resource holds ", counted(ours.size(), "tensor"), " but the other ",
+                   theirs.size()});
     }
     bool kept = true;
     for (int i = 0; i < ours.size() && !e_.failed; ++i) {
@@ -64,7 +64,7 @@ class value_operations : public shape_operations {
   constexpr dim_handle value_of(shape_handle vector, std::int64_t index) {
     require_integer_element(vector);
     const dim_handle length = with_rank(vector, 1)[0];
-    if (index < 0) e_.fail_with(error_kind::axis, "the index of an element must be at least 0 but is ", index);
+    if (index < 0) e_.fail(error_kind::axis, {"the index of an element must be at least 0 but is ", index});
     require_at_least(length, make_dim(index) + 1, "the element that is read must exist");
     return value_or_unknown(vector, index);
   }

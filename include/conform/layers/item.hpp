@@ -62,7 +62,7 @@ class item {
 
   constexpr item mismatch(std::string_view wanted) const {
     detail::engine& e = detail::owner_of(detail::engine::reference_of(tensor_));
-    if (!e.failed) e.fail_with(error_kind::structure, "expected ", wanted, " but got ", snapshot().description());
+    if (!e.failed) e.fail(error_kind::structure, {"expected ", wanted, " but got ", snapshot().description()});
     return e.shape(e.unknown_shape(-1));
   }
 

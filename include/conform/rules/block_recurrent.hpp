@@ -24,7 +24,7 @@ struct block_lstm_options {
 namespace detail {
 
 struct takes_block_lstm_options {
-  static constexpr void infer(context&, const block_lstm_options&) {}
+  using options = block_lstm_options;
 };
 
 struct lstm_block_cell : takes_block_lstm_options {

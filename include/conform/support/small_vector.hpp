@@ -13,6 +13,19 @@ constexpr T either(bool first, const T& a, const std::type_identity_t<T>& b) {
   return b;
 }
 
+// Room for items that is never initialised, whatever their default values.
+template <class T, int Count>
+union room {
+  static_assert(std::is_trivially_copyable_v<T>, "only trivially copyable items can be kept inline");
+
+  constexpr room() : unused() {}
+
+  char unused;
+  T items[unsigned{Count}];
+};
+
+struct no_room {};
+
 }  // namespace detail
 
 // The library's list: a growable array for constant expressions too, whose first `Inline` items need no allocation.
@@ -24,10 +37,11 @@ class small_vector {
   using value_type = T;
 
   // Constant evaluation always uses the heap: GCC 12 mishandles returned objects that point into themselves.
+  // The builtin saves it a call.
   constexpr small_vector() noexcept {
     if constexpr (Inline > 0) {
-      if (!std::is_constant_evaluated()) {
-        data_ = local_;
+      if (!__builtin_is_constant_evaluated()) {
+        data_ = local_.items;
         capacity_ = Inline;
       }
     }
@@ -50,7 +64,7 @@ class small_vector {
     return *this;
   }
   constexpr ~small_vector() {
-    if (capacity_ > Inline) delete[] data_;
+    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] data_;
   }
 
   constexpr int size() const { return size_; }
@@ -59,45 +73,58 @@ class small_vector {
   constexpr const T& operator[](int i) const { return data_[i]; }
   constexpr T& back() { return data_[size_ - 1]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
+  constexpr T* data() { return data_; }
   constexpr const T* data() const { return data_; }
   constexpr T* begin() { return data_; }
   constexpr T* end() { return size_ == 0 ? data_ : data_ + size_; }
   constexpr const T* begin() const { return data_; }
   constexpr const T* end() const { return size_ == 0 ? data_ : data_ + size_; }
 
+  constexpr void reserve(int count) {
+    if (count > capacity_) grow(count);
+  }
+
   // Returns the new item's index.
   constexpr int push_back(T item) {
-    if (size_ == capacity_) grow(size_ + 1);
-    data_[size_] = static_cast<T&&>(item);
-    return size_++;
+    const int at = size_;
+    if (at == capacity_) grow(at + 1);
+    size_ = at + 1;
+    data_[at] = static_cast<T&&>(item);
+    return at;
   }
   // Makes room for `count` more items, which the caller then writes.
   constexpr T* extend(int count) {
-    if (size_ + count > capacity_) grow(size_ + count);
-    size_ += count;
-    return count == 0 ? data_ : data_ + (size_ - count);
+    const int at = size_;
+    if (at + count > capacity_) grow(at + count);
+    size_ = at + count;
+    return __builtin_is_constant_evaluated() && at == 0 ? data_ : data_ + at;
   }
   constexpr T pop_back() { return static_cast<T&&>(data_[--size_]); }
 
   // `items` must not point into this list.
   constexpr void append(const T* items, int count) {
-    if (size_ + count > capacity_) grow(size_ + count);
-    for (int i = 0; i < count; ++i) data_[size_++] = items[i];
+    T* const out = extend(count);
+    for (int i = 0; i < count; ++i) out[i] = items[i];
   }
-  constexpr void append(const small_vector& other) { append(other.data_, other.size_); }
+  constexpr void append(const small_vector& other) {
+    reserve(size_ + other.size_);  // first, since `other` may be this list
+    append(other.data_, other.size_);
+  }
   constexpr void insert(int at, T item) {
-    for (int i = push_back(item); i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
+    extend(1);
+    for (int i = size_ - 1; i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
     data_[at] = static_cast<T&&>(item);
   }
   constexpr void erase(int at) {
     --size_;
     for (int i = at; i < size_; ++i) data_[i] = static_cast<T&&>(data_[i + 1]);
   }
-  constexpr void resize(int count, const T& item) {
+  constexpr void resize(int count, T item) {
     if (count > capacity_) grow(count);
-    while (size_ < count) data_[size_++] = item;
+    for (int i = size_; i < count; ++i) data_[i] = item;
     size_ = count;
   }
+  // Keeps the first `count` items.
   constexpr void truncate(int count) { size_ = count; }
 
   // The index of the first equal item, or -1.
@@ -110,37 +137,40 @@ class small_vector {
   constexpr bool contains(const T& item) const { return find(item) >= 0; }
 
  private:
+  // Items that have constructors are dear to make, so there are fewer to spare.
   [[gnu::noinline]] constexpr void grow(int needed) {
-    int capacity = 2 * (capacity_ > Inline ? capacity_ : Inline + (sizeof(T) > 64 ? 1 : 8));
+    int capacity = __is_trivially_constructible(T) ? (Inline > 8 ? Inline : 16) : (sizeof(T) > 64 ? 2 : 4);
+    if (capacity < 2 * capacity_) capacity = 2 * capacity_;
     if (capacity < needed) capacity = needed;
-    T* larger = new T[static_cast<unsigned>(capacity)];
+    if (capacity <= Inline && !__builtin_is_constant_evaluated()) capacity = Inline + 1;
+    T* const larger = new T[static_cast<unsigned>(capacity)];
     for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
-    if (capacity_ > Inline) delete[] data_;
+    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] data_;
     data_ = larger;
     capacity_ = capacity;
   }
 
   constexpr void take(small_vector& other) {
-    if (other.capacity_ <= Inline) {
-      size_ = 0;
-      for (int i = 0; i < other.size_; ++i) push_back(static_cast<T&&>(other.data_[i]));
-    } else {
-      if (capacity_ > Inline) delete[] data_;
-      data_ = other.data_;
-      size_ = other.size_;
-      capacity_ = other.capacity_;
-      other.data_ = nullptr;
-      other.capacity_ = 0;
+    if constexpr (Inline > 0) {
+      if (!__builtin_is_constant_evaluated() && other.capacity_ <= Inline) {
+        size_ = 0;
+        append(other.data_, other.size_);
+        other.size_ = 0;
+        return;
+      }
     }
-    other.size_ = 0;
+    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] data_;
+    data_ = other.data_;
+    size_ = other.size_;
+    capacity_ = other.capacity_;
+    other.data_ = nullptr;
+    other.size_ = other.capacity_ = 0;
   }
-
-  struct nothing {};
 
   T* data_ = nullptr;
   int size_ = 0;
   int capacity_ = 0;
-  [[no_unique_address]] std::conditional_t<(Inline > 0), T, nothing> local_[unsigned{Inline > 0 ? Inline : 1}];
+  [[no_unique_address]] std::conditional_t<(Inline > 0), detail::room<T, Inline>, detail::no_room> local_;
 };
 
 }  // namespace conform

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <iosfwd>
 #include <string_view>
 
@@ -9,28 +10,56 @@
 
 namespace conform {
 
+class text;
+
+namespace detail {
+
+// A string, a character or an integer. With their types erased here, one function joins them for every message.
+struct text_piece {
+  enum kind_type : unsigned char { counted, terminated, character, natural, negative };
+
+  constexpr text_piece(const char* s) : chars(s), kind(terminated) {}
+  constexpr text_piece(std::string_view s) : chars(s.data()), amount(s.size()), kind(counted) {}
+  constexpr text_piece(const text& t);
+  constexpr text_piece(char c) : amount(static_cast<unsigned char>(c)), kind(character) {}
+  template <std::integral I>
+  constexpr text_piece(I number) : amount(static_cast<unsigned long long>(number)), kind(natural) {
+    if constexpr (std::is_signed_v<I>) kind = number < 0 ? negative : natural;
+  }
+
+  const char* chars = nullptr;
+  unsigned long long amount = 0;
+  kind_type kind;
+};
+
+using text_pieces = std::initializer_list<text_piece>;
+
+constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces);
+
+}  // namespace detail
+
 // An owned string that works in constant expressions, where Clang 19 rejects GCC 12's std::string.
 // Converts to std::string_view, and explicitly to std::string.
 class text {
  public:
-  template <class... Pieces>
-  constexpr text& append(const Pieces&... pieces) {
-    if (!chars_.empty()) chars_.pop_back();
-    (put(pieces), ...);
-    chars_.push_back('\0');
-    return *this;
-  }
-
   constexpr text() = default;
-  constexpr text(std::string_view s) { append(s); }
-  constexpr text(const char* s) { append(s); }
+  [[gnu::noinline]] constexpr text(std::string_view s) { detail::append_pieces(chars_, {s}); }
+  [[gnu::noinline]] constexpr text(const char* s) { detail::append_pieces(chars_, {s}); }
+  [[gnu::noinline]] constexpr text(const text& other) : chars_(other.chars_) {}
+  constexpr text(text&&) = default;
+  [[gnu::noinline]] constexpr text& operator=(const text&) = default;
+  [[gnu::noinline]] constexpr text& operator=(text&&) = default;
+  [[gnu::noinline]] constexpr ~text() {}  // NOLINT(modernize-use-equals-default): kept out of line
 
   // Joins strings, characters and integers.
   template <class... Pieces>
   static constexpr text of(const Pieces&... pieces) {
-    text joined;
-    joined.append(pieces...);
-    return joined;
+    return text(detail::text_pieces{detail::text_piece(pieces)...}, 0);
+  }
+  template <class... Pieces>
+  constexpr text& append(const Pieces&... pieces) {
+    detail::append_pieces(chars_, {detail::text_piece(pieces)...});
+    return *this;
   }
 
   constexpr const char* c_str() const { return chars_.empty() ? "" : chars_.begin(); }
@@ -58,24 +87,42 @@ class text {
   }
 
  private:
-  constexpr void put(std::string_view s) { chars_.append(s.data(), static_cast<int>(s.size())); }
-  constexpr void put(char c) { chars_.push_back(c); }
-
-  // std::to_chars is not constexpr in C++20.
-  template <std::integral I>
-  constexpr void put(I number) {
-    auto magnitude = static_cast<unsigned long long>(number);
-    if constexpr (std::is_signed_v<I>) {
-      if (number < 0) {
-        put('-');
-        magnitude = 0 - magnitude;
-      }
-    }
-    if (magnitude >= 10) put(magnitude / 10);
-    put(static_cast<char>('0' + magnitude % 10));
-  }
+  [[gnu::noinline]] constexpr text(detail::text_pieces pieces, int) { detail::append_pieces(chars_, pieces); }
 
   small_vector<char> chars_;  // ends in a NUL unless empty
 };
 
+namespace detail {
+
+constexpr text_piece::text_piece(const text& t) : chars(t.c_str()), amount(t.size()), kind(counted) {}
+
+// std::to_chars is not constexpr in C++20.
+constexpr void append_digits(small_vector<char, 128>& chars, unsigned long long number) {
+  int count = 1;
+  for (unsigned long long rest = number; rest >= 10; rest /= 10) ++count;
+  for (char* const out = chars.extend(count); count > 0; number /= 10) out[--count] = static_cast<char>('0' + number % 10);
+}
+
+// A piece may point into `chars`, so all are read before it changes.
+[[gnu::noinline]] constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
+  small_vector<char, 128> added;
+  for (const text_piece& piece : pieces) {
+    int length = static_cast<int>(piece.amount);
+    switch (piece.kind) {
+      case text_piece::terminated:
+        while (piece.chars[length] != '\0') ++length;
+        [[fallthrough]];
+      case text_piece::counted: added.append(piece.chars, length); break;
+      case text_piece::character: added.push_back(static_cast<char>(piece.amount)); break;
+      case text_piece::natural: append_digits(added, piece.amount); break;
+      default: added.push_back('-'), append_digits(added, 0 - piece.amount);
+    }
+  }
+  if (added.empty()) return;
+  added.push_back('\0');
+  if (!chars.empty()) chars.pop_back();
+ chars.append(added.data(), added.size());
+}
+
+}  // namespace detail
 }  // namespace conform

@@ -157,8 +157,8 @@ class planner {
   }
 
   constexpr bool is_same(int a, int b) {
-    const shape_record& x = e_.shapes[e_.structure(a)];
-    const shape_record& y = e_.shapes[e_.structure(b)];
+    const shape_record& x = e_.layout(a);
+    const shape_record& y = e_.layout(b);
     if (x.rank < 0 || x.rank != y.rank || e_.shapes[a].element != e_.shapes[b].element) return false;
     for (int axis = 0; axis < x.rank && x.first != y.first; ++axis) {
       if (e_.axes[x.first + axis] != e_.axes[y.first + axis]) return false;

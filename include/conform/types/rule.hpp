@@ -122,7 +122,7 @@ template <fixed_string Signature, auto... Function>
 struct defined_by {
   static_assert(sizeof...(Function) == 0, "a rule has at most one function");
   static constexpr std::string_view signature = Signature.view();
-  static constexpr text words() { return signature_parser(signature).error().message(); }
+  static constexpr text words() { return signature_parser::error_in(signature).message(); }
 };
 
 template <fixed_string Signature, auto Function>
