@@ -8,3 +8,4 @@
 #include "conform/layers/dense.hpp"
 #include "conform/layers/pseudo_call.hpp"
 #include "conform/layers/recurrent.hpp"
+#include "conform/types.hpp"

@@ -4,3 +4,4 @@
 #include "conform/types/rule.hpp"
 
 #include "conform/rules/builtin.hpp"
+#include "conform/types.hpp"

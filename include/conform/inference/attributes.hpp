@@ -7,6 +7,7 @@
 #include "conform/inference/attribute_text.hpp"
 #include "conform/inference/attribute_values.hpp"
 #include "conform/inference/lowering.hpp"
+#include "conform/support/list_view.hpp"
 #include "conform/support/nearest.hpp"
 
 namespace conform {
@@ -21,23 +22,26 @@ struct attribute_info {
 
 // A size, or a list of them, passed to a rule beside its inputs. They fill its `opt::size` and `opt::sizes`
 // options in the order declared; a default-constructed one passes over an option.
-struct size_argument {
-  enum kind_type : unsigned char { none, one, list, unranked };
-
+class size_argument {
+ public:
   constexpr size_argument() = default;
-  constexpr size_argument(dim_handle dim) : kind(one), dims{dim} {}
-  constexpr size_argument(dim_list all) : kind(list), dims(std::move(all)) {}
+  constexpr size_argument(dim_handle dim) : kind_(one), dims_{dim} {}
+  constexpr size_argument(dim_list all) : kind_(list), dims_(std::move(all)) {}
   constexpr size_argument(shape_handle shape) {
     if (!shape) return;
-    dims = shape.dims();
-    kind = shape.rank() ? list : unranked;
+    dims_ = shape.dims();
+    kind_ = shape.rank() ? list : unranked;
   }
 
-  kind_type kind = none;
-  dim_list dims;
+ private:
+  friend class attributes;
+  enum kind_type : unsigned char { none, one, list, unranked };
+
+  kind_type kind_ = none;
+  dim_list dims_;
 };
 
-using size_arguments = small_vector<size_argument>;
+using size_arguments = list_view<size_argument>;
 
 // What an options struct declares its fields to:
 //
@@ -95,7 +99,7 @@ class attributes {
   // Overrides `options` from `source`, then from `arguments`, and brings every size into the running rule.
   template <class Options>
   static constexpr void bind(Options& options, detail::engine& e, std::string_view source,
-                             const size_arguments& arguments) {
+                             size_arguments arguments) {
     attributes binder(e, arguments);
     if (!source.empty()) binder.read_entries(source, list(options));
     if (e.failed) return;
@@ -107,7 +111,7 @@ class attributes {
   using entry_type = detail::attribute_entry;
 
   constexpr attributes() = default;
-  constexpr attributes(detail::engine& e, const size_arguments& arguments) : e_(&e), arguments_(&arguments) {}
+  constexpr attributes(detail::engine& e, size_arguments arguments) : e_(&e), arguments_(arguments) {}
 
   [[gnu::noinline]] constexpr void read_entries(std::string_view source, const small_vector<attribute_info>& declared) {
     in_ = {source, "the attributes"};
@@ -116,7 +120,7 @@ class attributes {
   }
 
   [[gnu::cold, gnu::noinline]] constexpr void refuse_arguments() {
-    e_->fail(error_kind::input_count, {"takes ", detail::counted(next_argument_, "size"), " after its inputs but got ", arguments_->size()});
+    e_->fail(error_kind::input_count, {"takes ", detail::counted(next_argument_, "size"), " after its inputs but got ", arguments_.size()});
   }
 
   template <class Field>
@@ -231,7 +235,7 @@ class attributes {
 
   constexpr void settle(std::string_view name, opt::size& field) {
     if (const size_argument* given = next_argument(name, size_argument::one, detail::attribute_type(field))) {
-      field.bound = e_->take(given->dims[0]).dim;
+      field.bound = e_->take(given->dims_[0]).dim;
     }
     if (field.bound < 0 && field.number.has_value()) field.bound = e_->constant(*field.number);
     read_expression(name, field);
@@ -242,7 +246,7 @@ class attributes {
     small_vector<int, 8> dims;
     settle(name, field.numbers);
     if (const size_argument* given = next_argument(name, size_argument::list, detail::attribute_type(field))) {
-      for (const dim_handle dim : given->dims) dims.push_back(e_->take(dim).dim);
+      for (const dim_handle dim : given->dims_) dims.push_back(e_->take(dim).dim);
       keep(dims, field);
     } else if (field.bound < 0 && field.numbers.has_value()) {
       for (const std::int64_t number : field.numbers) dims.push_back(e_->constant(number));
@@ -258,9 +262,9 @@ class attributes {
     const small_vector<entry_type> entries = detail::attribute_splitter::split(own);
     if (detail::scanned(*e_, own)) bind_named(own, entries);
     bind_named(in_, others_);
-    while (next_argument_ < arguments_->size()) {
+    while (next_argument_ < arguments_.size()) {
       const size_argument* given = next_argument(name, size_argument::one, "a named dimension");
-      const int dim = given != nullptr ? e_->take(given->dims[0]).dim : e_->unknown();
+      const int dim = given != nullptr ? e_->take(given->dims_[0]).dim : e_->unknown();
       const detail::form label = e_->dims[dim].label;
       if (e_->pool.sole_atom(label) == detail::no_form) return ill_typed(name, "a named dimension", e_->print_dim(dim));
       e_->add_variable(e_->pool.name_of(e_->pool.sole_atom(label)), {dim, -1});
@@ -284,20 +288,20 @@ class attributes {
 
   constexpr const size_argument* next_argument(std::string_view name, size_argument::kind_type kind,
                                                std::string_view type) {
-    if (next_argument_ == arguments_->size()) return nullptr;
-    const size_argument& given = (*arguments_)[next_argument_++];
-    if (given.kind == kind) return &given;
-    if (given.kind == size_argument::unranked && kind == size_argument::list) {
+    if (next_argument_ == arguments_.size()) return nullptr;
+    const size_argument& given = arguments_[next_argument_++];
+    if (given.kind_ == kind) return &given;
+    if (given.kind_ == size_argument::unranked && kind == size_argument::list) {
       e_->fail(error_kind::unknown_size, {"attribute ", name, " was given a shape of unknown rank"});
-    } else if (given.kind != size_argument::none) {
-      ill_typed(name, type, given.kind == size_argument::one ? "one size" : "a shape");
+    } else if (given.kind_ != size_argument::none) {
+      ill_typed(name, type, given.kind_ == size_argument::one ? "one size" : "a shape");
     }
     return nullptr;
   }
 
   detail::engine* e_ = nullptr;  // null while listing
   detail::scanner in_;
-  const size_arguments* arguments_ = nullptr;
+  size_arguments arguments_;
   int next_argument_ = 0;
   small_vector<entry_type> entries_;
   small_vector<entry_type> others_;

@@ -17,7 +17,7 @@ namespace detail {
 // A rule with its type erased. A rule with options derives from this to carry them.
 struct erased_rule {
   const signature_view* signature = nullptr;
-  void (*run)(const erased_rule&, std::string_view attributes, context&, const size_arguments&) = nullptr;
+  void (*run)(const erased_rule&, std::string_view attributes, context&, size_arguments) = nullptr;
   small_vector<attribute_info> (*list_attributes)() = nullptr;
   std::string_view attributes;
 };
@@ -39,25 +39,7 @@ concept shape_rule = requires(const R& r) {
   { r.erased() } -> std::convertible_to<const detail::erased_rule&>;
 };
 
-// The inputs of a call: braces, or a contiguous range of handles. It refers to them, as std::span would.
-class input_list {
- public:
-  constexpr input_list(std::initializer_list<shape_handle> shapes) : input_list(shapes.begin(), shapes.size()) {}
-  template <class Range>
-    requires requires(const Range& shapes) {
-      { shapes.data() } -> std::convertible_to<const shape_handle*>;
-    }
-  constexpr input_list(const Range& shapes) : input_list(shapes.data(), static_cast<std::size_t>(shapes.size())) {}
-
-  constexpr int size() const { return static_cast<int>(count_); }
-  constexpr const shape_handle& operator[](int i) const { return first_[i]; }
-
- private:
-  constexpr input_list(const shape_handle* first, std::size_t count) : first_(first), count_(count) {}
-
-  const shape_handle* first_;
-  std::size_t count_;
-};
+using input_list = list_view<shape_handle>;
 
 struct named_size {
   text name;
@@ -112,7 +94,11 @@ class context : public detail::value_operations {
 
   // Runs `check`, and if it fails lets `reword(diagnostic&)` say it better. A check that taught the context something
   // may have broken an earlier rule's condition instead, so its diagnostic is left alone.
-  template <std::invocable Check, std::invocable<diagnostic&> Reword>
+  template <class Check, class Reword>
+    requires requires(const Check& check, const Reword& reword, diagnostic& error) {
+      check();
+      reword(error);
+    }
   constexpr void reworded(const Check& check, const Reword& reword) {
     if (e_.failed) return;
     const int version = e_.version;
@@ -123,11 +109,11 @@ class context : public detail::value_operations {
   // ---- Inside a rule
 
   // Includes inputs given as absent, but not optional ones left off the end.
-  constexpr int input_count() const { return e_.frame < 0 ? 0 : e_.frames[e_.frame].input_count; }
+  constexpr int input_count() const { return call_ != nullptr ? call_->input_count : 0; }
 
   // An optional input that was left out gives an empty handle.
-  constexpr shape_handle input(int i) {
-    if (i >= 0 && i < input_count()) return e_.shape(e_.input(e_.frame, i), i);
+  [[gnu::always_inline]] constexpr shape_handle input(int i) {
+    if (call_ != nullptr && i >= 0 && i < call_->input_count) return e_.shape(call_->inputs[i], i);
     return call_ != nullptr && i >= 0 && i < signature().input_count ? shape_handle() : missing_input(i);
   }
   constexpr shape_handle input(std::string_view name) {
@@ -214,7 +200,7 @@ class context : public detail::value_operations {
   // A rule from a registry must outlive the context.
   template <shape_rule Rule>
   constexpr result<shape_list> apply(const Rule& rule, input_list inputs, std::string_view node = {},
-                                     const size_arguments& sizes = {}) {
+                                     size_arguments sizes = {}) {
     result<shape_list> outputs(std::in_place);
     const bool had_failed = e_.failed;
     invoke(rule.erased(), take_all(inputs), sizes, node, *outputs);
@@ -224,7 +210,7 @@ class context : public detail::value_operations {
 
   // Runs a rule as a step of another. A failure is kept like any other, and the outputs are then unknown shapes.
   template <shape_rule Rule>
-  constexpr shape_list call(const Rule& rule, input_list inputs, const size_arguments& sizes = {},
+  constexpr shape_list call(const Rule& rule, input_list inputs, size_arguments sizes = {},
                             std::string_view node = {}) {
     shape_list outputs;
     invoke(rule.erased(), take_all(inputs), sizes, node, outputs);
@@ -237,7 +223,9 @@ class context : public detail::value_operations {
 
   struct call_state {
     index_list outputs;
-    detail::matcher* match = nullptr;
+ const int* inputs = nullptr;
+ int input_count = 0;
+ detail::matcher* match = nullptr;
     int depth = 0;
     bool count_is_known = true;
   };
@@ -270,14 +258,15 @@ class context : public detail::value_operations {
     if (!keep) static_cast<void>(take_status());
   }
 
-  constexpr index_list take_all(input_list inputs) {
+  [[gnu::noinline]] constexpr index_list take_all(input_list inputs) {
     index_list indices;
     int* const taken = indices.extend(inputs.size());
-    for (int i = 0; i < inputs.size(); ++i) taken[i] = e_.take_optional(inputs[i]);
+    const shape_handle* const given = inputs.data();
+    for (int i = 0, count = inputs.size(); i < count; ++i) taken[i] = given[i] ? e_.take(given[i]) : -1;
     return indices;
   }
 
-  constexpr void invoke(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
+  [[gnu::noinline]] constexpr void invoke(const detail::erased_rule& rule, const index_list& inputs, size_arguments sizes,
                         std::string_view node, shape_list& outputs) {
     if (e_.failed) return give_unknowns(rule, outputs);
     call_state state;
@@ -298,7 +287,7 @@ class context : public detail::value_operations {
     for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
   }
 
-  constexpr void run(const detail::erased_rule& rule, const index_list& inputs, const size_arguments& sizes,
+  [[gnu::always_inline]] constexpr void run(const detail::erased_rule& rule, const index_list& inputs, size_arguments sizes,
                      std::string_view node, call_state& state) {
     const detail::signature_view& s = *rule.signature;
     const int count = inputs.size();
@@ -308,6 +297,8 @@ class context : public detail::value_operations {
     *e_.frames.extend(1) = {&s, outer, first_char, static_cast<int>(node.size()), e_.axes.size(), count, e_.dims.size(), e_.variables.size(), -1, false};
     call_state* const caller = call_;
     call_ = &state;
+ state.inputs = inputs.data();
+ state.input_count = count;
     state.depth = caller != nullptr ? caller->depth + 1 : 0;
 
     bool is_plain = count >= s.least_inputs && count <= s.input_count && !s.malformed && state.depth < limits::call_depth;
@@ -348,7 +339,7 @@ class context : public detail::value_operations {
     const detail::signature_view& s = signature();
     detail::matcher match(*this, e_, s);
     call_state& state = *call_;
-    match.match_inputs();
+    match.match_inputs(state.inputs, state.input_count);
     if (e_.failed) return;
     const bool variadic = s.variadic_outputs();
     const int fixed = s.output_count - (variadic ? 1 : 0);
@@ -380,7 +371,7 @@ class context : public detail::value_operations {
 
   // Runs the rule again with two neighbouring axes of an input swapped, at the places that the diagnostic mentions.
   [[gnu::cold, gnu::noinline]] constexpr void suggest_swap(const detail::erased_rule& rule, const index_list& inputs,
-                                                           const size_arguments& sizes) {
+                                                           size_arguments sizes) {
     diagnostic* const error = e_.failure.get();
     if (error == nullptr || !error->axis || error->rule != rule.signature->name || !error->hint.empty()) return;
     if (error->kind == error_kind::lower_bound || error->kind == error_kind::upper_bound) return;
@@ -402,7 +393,7 @@ class context : public detail::value_operations {
     }
   }
 
-  constexpr bool fits_swapped(const detail::erased_rule& rule, index_list inputs, const size_arguments& sizes, int i,
+  constexpr bool fits_swapped(const detail::erased_rule& rule, index_list inputs, size_arguments sizes, int i,
                               int axis) {
     if (inputs[i] < 0 || axis < 0 || axis + 1 >= e_.rank(inputs[i])) return false;
     small_vector<int, 8> dims;
@@ -435,7 +426,7 @@ struct access {
   static constexpr engine& engine_of(context& c) { return c.e_; }
 
   static constexpr shape_list invoke(context& c, const erased_rule& rule, const index_list& inputs,
-                                     const size_arguments& sizes = {}) {
+                                     size_arguments sizes = {}) {
     shape_list outputs;
  c.invoke(rule, inputs, sizes, {}, outputs);
  return outputs;

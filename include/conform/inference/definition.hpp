@@ -52,7 +52,7 @@ struct rule_with_options : erased_rule {
 };
 
 template <class Options>
-constexpr bool bind_options(Options& options, std::string_view given, context& c, const size_arguments& sizes) {
+constexpr bool bind_options(Options& options, std::string_view given, context& c, size_arguments sizes) {
   if (!std::same_as<Options, no_options> || !given.empty() || !sizes.empty()) {
     attributes::bind(options, access::engine_of(c), given, sizes);
   }
@@ -74,7 +74,7 @@ struct definition_body : rule_body {
 
 template <class Definition, class Options>
 constexpr void run_definition(const erased_rule& rule, std::string_view given, context& c,
-                              const size_arguments& sizes) {
+                              size_arguments sizes) {
   using body_type = definition_body<Definition, Options>;
   body_type body{{&body_type::call}, static_cast<const rule_with_options<Options>&>(rule).options};
   if (bind_options(body.options, given, c, sizes)) access::run_signature(c, has_function<Definition> ? &body : nullptr);

@@ -28,7 +28,7 @@ class dim_operations {
   constexpr dim_handle merge(const dim_or_size& expected, const dim_or_size& actual, const char* reason = nullptr) {
     const operand a = e_.take(expected);
     const operand b = e_.take(actual);
-    return e_.dim(e_.failed || e_.holds_at_once(relation::equal, b.dim, a.dim) ? a : unify(a, b, reason));
+    return e_.dim(e_.holds_at_once(relation::equal, b.dim, a.dim) ? a : unify(a, b, reason));
   }
 
   // Gives `dim` if it was known, else a new dimension.
@@ -129,10 +129,10 @@ class dim_operations {
   engine e_;
 
  private:
-  constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other, const char* reason) {
+  [[gnu::noinline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other, const char* reason) {
     const operand first = e_.take(subject);
     const operand second = e_.take(other);
-    if (!e_.failed && !e_.holds_at_once(kind, first.dim, second.dim)) impose(kind, first, second, reason);
+    if (!e_.holds_at_once(kind, first.dim, second.dim)) impose(kind, first, second, reason);
   }
 
   [[gnu::noinline]] constexpr operand unify(operand expected, operand actual, const char* reason) {
@@ -144,7 +144,7 @@ class dim_operations {
   // An equation binds an unknown before the conditions that waited for it are judged, and one of those may fail.
   [[gnu::noinline]] constexpr void impose(relation kind, operand subject, operand other, const char* reason) {
     const undo_on_failure guard(e_);
-    e_.require(kind, subject, other, reason);
+    e_.submit(kind, subject, other, reason);
   }
 
   constexpr bool is(operand o, int64_t value) {

@@ -127,7 +127,7 @@ class explainer {
     for (int i = f.end_variable >= 0 ? f.end_variable : store_.variables.size(); i-- > f.first_variable;) {
       const variable_record& v = store_.variables[i];
       if (v.frame != frame_ || v.bound.dim != o.dim) continue;
-      if (v.bound.place == o.place) return &v;
+      if (v.bound.place == o.place || (v.bound.place < 0 && o.place < 0)) return &v;
       found = &v;
     }
     return found;

@@ -39,7 +39,8 @@ class engine : public solver {
 
   constexpr dim_handle dim(operand o);
   constexpr dim_handle dim(int index);
-  constexpr shape_handle shape(int index, int input = -1);
+  constexpr shape_handle shape(int index, int input = -1);  // empty for an index of -1
+ constexpr shape_handle own_shape(int index);
 
   // A handle that is not this context's fails, and reads as an unknown.
   constexpr operand take(dim_handle h);
@@ -126,6 +127,7 @@ class dim_handle {
 
  private:
   friend detail::engine;
+ friend shape_handle;
 
   constexpr explicit dim_handle(detail::reference ref) : ref_(ref) {}
 
@@ -142,7 +144,7 @@ class shape_handle {
   constexpr explicit operator bool() const { return ref_.owner != nullptr; }
 
   // Empty if unknown, in which case a typed call runs the whole rule at run time.
-  constexpr std::optional<int> rank() const {
+  [[gnu::always_inline]] constexpr std::optional<int> rank() const {
     detail::engine& e = detail::owner_of(ref_);
     const int count = e.rank(e.take(*this));
     if (count >= 0) return count;
@@ -151,14 +153,15 @@ class shape_handle {
   }
 
   // Negative axes count from the end. One out of range fails; of an unknown rank, each is a new unknown.
-  constexpr dim_handle operator[](std::int64_t axis) const {
+  [[gnu::always_inline]] constexpr dim_handle operator[](std::int64_t axis) const {
     detail::engine& e = detail::owner_of(ref_);
     const int shape = e.take(*this);
     const detail::shape_record& s = e.layout(shape);
     const int count = s.rank;
-    if (axis < -count || axis >= count) return missing_axis(e, shape, ref_.place, axis);
-    const int i = static_cast<int>(axis < 0 ? axis + count : axis);
-    return e.dim({e.axes[s.first + i], ref_.place < 0 ? -1 : ref_.place * limits::rank + i});
+    const std::int64_t index = axis < 0 && count > 0 ? axis + count : axis;
+    if (index < 0 || index >= count) return missing_axis(e, shape, ref_.place, axis);
+    const int i = static_cast<int>(index);
+    return dim_handle(detail::reference{&e, e.axes[s.first + i], ref_.serial, static_cast<std::int16_t>(ref_.place * limits::rank + i)});
   }
 
   // Empty for an unknown rank.
@@ -269,11 +272,13 @@ constexpr shape_handle engine::shape(int index, int input) {
   return shape_handle(reference{this, index, serial_, static_cast<std::int16_t>(input < placed_inputs ? input : -1)});
 }
 
+constexpr shape_handle engine::own_shape(int index) { return shape_handle(reference{this, index, serial_, -1}); }
+
 constexpr void engine::list_axes(const shape_record& s, int input, dim_handle* out) {
   const int* const all = axes.data() + s.first;
-  const int step = input < 0 ? 0 : 1;
+  
   const std::uint16_t serial = serial_;
-  for (int i = 0, count = s.rank, place = input < 0 ? -1 : input * limits::rank; i < count; ++i, place += step) {
+  for (int i = 0, count = s.rank, place = input * limits::rank; i < count; ++i, ++place) {
     out[i].ref_ = {this, all[i], serial, static_cast<std::int16_t>(place)};
   }
 }

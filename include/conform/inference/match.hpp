@@ -9,24 +9,19 @@ namespace conform::detail {
 // It speaks to the context as a rule written as a function would, so both get the same diagnostics.
 class matcher {
  public:
-  constexpr matcher(value_operations& c, engine& e, const signature_view& signature)
-      : c_(c),
-        e_(e),
-        signature_(signature),
-        variables_(signature.variable_count, {-1, -1}),
-        packs_(signature.pack_count, {0, 0, -1}),
-        elements_(signature.element_count, {}) {}
+  constexpr matcher(value_operations& c, engine& e, const signature_view& signature) : c_(c), e_(e), signature_(signature) {}
 
-  constexpr void match_inputs() {
-    const frame_record& frame = e_.frames[e_.frame];
-    const int first = frame.first_input;
-    const int count = frame.input_count;
-    if (signature_.variable_count > 0 && frame.first_variable < e_.variables.size()) take_options(frame.first_variable);
-    small_vector<int> unranked;
-    for (int i = 0; i < count && !e_.failed; ++i) {
-      if (!match_input(i, e_.axes[first + i], false)) unranked.push_back(i);
+  [[gnu::always_inline]] constexpr void match_inputs(const int* shapes, int count) {
+    if (signature_.variable_count > 0) start_variables();
+    if (signature_.pack_count > 0) packs_.resize(signature_.pack_count, {0, 0, -1});
+    if (signature_.element_count > 0) {
+      element_source* const sources = elements_.extend(signature_.element_count);
+      for (int i = 0; i < signature_.element_count; ++i) sources[i].type = element_type::unspecified;
     }
-    if (!unranked.empty() || !waiting_.empty()) match_late(unranked, first);
+    for (int i = 0; i < count && !e_.failed; ++i) {
+      if (!match_input(i, shapes[i])) unranked_.push_back(i);
+    }
+    if (!unranked_.empty() || !waiting_.empty()) match_late(shapes);
   }
 
   // The shape that an output is declared to have, or -1 if it is left to the rule's function.
@@ -86,21 +81,22 @@ class matcher {
   }
 
   // A size option with the name of a variable gives its value.
-  [[gnu::noinline]] constexpr void take_options(int first_variable) {
-    for (int v = first_variable; v < e_.variables.size(); ++v) {
+  constexpr void start_variables() {
+    variables_.resize(signature_.variable_count, {-1, -1});
+    for (int v = e_.frames[e_.frame].first_variable; v < e_.variables.size(); ++v) {
       for (int i = 0; i < signature_.variable_count; ++i) {
         if (signature_.variables[i] == e_.name_of(e_.variables[v])) variables_[i] = e_.variables[v].bound;
       }
     }
   }
 
-  [[gnu::noinline]] constexpr void match_late(const small_vector<int>& unranked, int first_input) {
-    for (const int i : unranked) match_input(i, e_.axes[first_input + i], true);
+  [[gnu::noinline]] constexpr void match_late(const int* shapes) {
+    for (const int i : unranked_) match_any_rank(signature_.input(i), i, shapes[i]);
     match_waiting();
   }
 
   // False if it is better tried again once the other inputs have told the length of its `...`.
-  [[gnu::always_inline]] constexpr bool match_input(int i, int shape, bool last_try) {
+  [[gnu::always_inline]] constexpr bool match_input(int i, int shape) {
     const parameter& p = signature_.parameters[i < signature_.input_count ? i : signature_.input_count - 1];
     if (!p.has_pattern || shape < 0) return true;
     const shape_record& record = e_.shapes[shape];
@@ -108,17 +104,17 @@ class matcher {
     const int first = record.first;
     if (record.element != element_type::unspecified) match_element(p, record.element, shape, i);
     if (p.pattern.kind == shape_syntax::unranked) return true;
-    if (p.pattern.pack_at >= 0 || rank != p.pattern.count) return match_any_rank(p, i, shape, last_try);
+    if (p.pattern.pack_at >= 0 || rank != p.pattern.count) return match_any_rank(p, i, shape);
     match_axes(p.pattern.first, {first, i * limits::rank, rank});
     return true;
   }
 
-  [[gnu::noinline]] constexpr bool match_any_rank(const parameter& p, int i, int shape, bool last_try) {
-    const int fixed = p.pattern.count;
+  [[gnu::noinline]] constexpr bool match_any_rank(const parameter& p, int i, int shape) {
+ const int fixed = p.pattern.count;
     const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(p.pattern.pack_at >= 0);
     const shape_handle given = e_.shape(shape, i);
     const shape_handle ranked = wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
-    if (e_.failed || !ranked.rank()) return e_.failed || last_try;
+    if (e_.failed || !ranked.rank()) return e_.failed;
     const shape_record record = e_.layout(e_.take(ranked));
     const int before = p.pattern.pack_at >= 0 ? p.pattern.pack_at : fixed;
     const int after = before + record.rank - fixed;
@@ -160,8 +156,8 @@ class matcher {
         match_expression(first_size + axis, {dims[axis], actual.place + axis});
       } else if (bound[v].dim < 0) {
         bind(v, {dims[axis], actual.place + axis});
-      } else {
-        e_.require(relation::equal, {dims[axis], actual.place + axis}, bound[v]);
+      } else if (!e_.holds_at_once(relation::equal, dims[axis], bound[v].dim)) {
+        e_.submit(relation::equal, {dims[axis], actual.place + axis}, bound[v]);
       }
     }
   }
@@ -255,6 +251,7 @@ class matcher {
   small_vector<axis_run, 2> packs_;
   small_vector<element_source, 2> elements_;
   small_vector<waiting_axis, 4> waiting_;
+  small_vector<int> unranked_;  // inputs to try again
   
 };
 

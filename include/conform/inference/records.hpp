@@ -69,7 +69,7 @@ struct attachment_record {
 // A dimension, and the input axis through which a rule reached it. One dimension can stand in several inputs.
 struct operand {
   int dim;
-  int place;  // input * limits::rank + axis, or -1
+  int place;  // input * limits::rank + axis; negative for none
 };
 
 enum class relation : unsigned char {

@@ -39,7 +39,7 @@ class registered_rule {
 
   erased_form erased() const {
     erased_form out{*rule_, rule_};
-    out.run = [](const detail::erased_rule& self, std::string_view given, context& c, const size_arguments& sizes) {
+    out.run = [](const detail::erased_rule& self, std::string_view given, context& c, size_arguments sizes) {
       const detail::erased_rule& original = *static_cast<const erased_form&>(self).original;
       original.run(original, given, c, sizes);
     };
@@ -186,7 +186,7 @@ class registry {
       rule = this;
     }
 
-    static void run_parsed(const erased_rule& self, std::string_view given, context& c, const size_arguments& sizes) {
+    static void run_parsed(const erased_rule& self, std::string_view given, context& c, size_arguments sizes) {
       detail::no_options none;
       const body call{{&body::call}, static_cast<const parsed_entry&>(self).function};
       if (!detail::bind_options(none, given, c, sizes)) return;

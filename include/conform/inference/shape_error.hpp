@@ -1,10 +1,13 @@
 #pragma once
 
-#include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <source_location>
 #include <utility>
+
+#if !defined(__cpp_exceptions)
+#include <cstdio>
+#include <cstdlib>
+#endif
 
 #include "conform/inference/diagnostic.hpp"
 

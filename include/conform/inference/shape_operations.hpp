@@ -13,7 +13,7 @@ namespace conform::detail {
 class shape_operations : public dim_operations {
   // Above its callers, or Clang would not instantiate it in time for constant evaluation.
   constexpr shape_handle build(const auto* dims, std::int64_t rank, element_type element) {
-    if (rank > limits::rank) return unknown_shape(rank, element);
+    if (rank > limits::rank) [[unlikely]] return unknown_shape(rank, element);
     const int first = e_.axes.size();
     int* const axes = e_.axes.extend(static_cast<int>(rank));
     for (int i = 0; i < rank; ++i) {
@@ -65,7 +65,7 @@ class shape_operations : public dim_operations {
   constexpr shape_handle unknown_shape(element_type element = element_type::unspecified) {
     return e_.shape(e_.unknown_shape(-1, element));
   }
-  constexpr shape_handle unknown_shape(std::int64_t rank, element_type element = element_type::unspecified) {
+  [[gnu::noinline]] constexpr shape_handle unknown_shape(std::int64_t rank, element_type element = element_type::unspecified) {
     return e_.shape(e_.unknown_shape(is_possible_rank(rank) ? static_cast<int>(rank) : -1, element));
   }
 
@@ -81,7 +81,7 @@ class shape_operations : public dim_operations {
     return with_rank_between(shape, 0, rank < limits::rank ? rank : limits::rank);
   }
 
-  constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low, std::int64_t high,
+  [[gnu::always_inline]] constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low, std::int64_t high,
                                            const char* reason = nullptr) {
     const int index = e_.take(shape);
     const int rank = e_.rank(index);
@@ -302,7 +302,7 @@ class shape_operations : public dim_operations {
 
  private:
   constexpr shape_handle made(int first, int rank, element_type element) {
-    return e_.shape(e_.add_shape(first, rank, element));
+    return e_.own_shape(e_.add_shape(first, rank, element));
   }
 
   [[gnu::noinline]] constexpr shape_handle learn_rank(shape_handle shape, int index, std::int64_t low, std::int64_t high, const char* reason) {
@@ -348,7 +348,7 @@ class shape_operations : public dim_operations {
     return {s.first, s.rank, input_of(shape), e_.shapes[index].element};
   }
   constexpr operand at(const axis_run& run, int i) const {
-    return {e_.axes[run.first + i], run.input < 0 ? -1 : run.input * limits::rank + i};
+    return {e_.axes[run.first + i], run.input * limits::rank + i};
   }
 
   constexpr int copy_of(int from, int to) {

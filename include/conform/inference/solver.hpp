@@ -35,13 +35,13 @@ class solver : public store {
     if (fails_aloud()) report(kind, sentence);
   }
 
-  constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
+  [[gnu::noinline]] constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
                          int related = -1) {
-    if (!failed && !holds_at_once(kind, subject.dim, other.dim)) submit(kind, subject, other, reason, related);
+    if (!holds_at_once(kind, subject.dim, other.dim)) submit(kind, subject, other, reason, related);
   }
 
   // The common case, kept short: it is true of two numbers without names, or the two have one expression.
-  constexpr bool holds_at_once(relation kind, int subject, int other) {
+  [[gnu::always_inline]] constexpr bool holds_at_once(relation kind, int subject, int other) {
     const dim_record* const all = dims.data();
     const int x = all[subject].parent == subject ? subject : find(subject);
     const int y = all[other].parent == other ? other : find(other);
@@ -52,9 +52,18 @@ class solver : public store {
       return a.expression == known && kind <= relation::divisible && holds(kind, a.value, b.value);
     }
     if (a.expression != known) return true;
-    if (a.value != b.value || a.label != b.label) return false;
-    if (x != y) dims.edit(x < y ? y : x).parent = x < y ? x : y;
+    if (a.value != b.value || a.label != b.label || failed) return false;
+    if (x != y) join_roots(x < y ? x : y, x < y ? y : x);
     return true;
+  }
+
+  // The rest of `require`.
+[[gnu::noinline]] constexpr void submit(relation kind, operand subject, operand other, const char* reason = nullptr, int related = -1) {
+ if (failed) return;
+    const condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
+    const ruling r = judge(c, -1);
+    if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);
+    if (!waking_ && !woken_.empty()) judge_woken();
   }
 
   constexpr void require_size(operand size) {
@@ -126,13 +135,6 @@ class solver : public store {
     if (!failed) dims.edit(size.dim).may_be_negative = false;
   }
 
-  [[gnu::noinline]] constexpr void submit(relation kind, operand subject, operand other, const char* reason, int related) {
-    const condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
-    const ruling r = judge(c, -1);
-    if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);
-    if (!waking_ && !woken_.empty()) judge_woken();
-  }
-
   constexpr void record(condition c, bool open) {
     c.open = open;
     const int index = conditions.push_back(c);
@@ -200,7 +202,7 @@ class solver : public store {
   constexpr void unite(int x, int y) {
     if (x > y) std::swap(x, y);
     if (dims[x].label == no_form && dims[y].label != no_form) dims.edit(x).label = dims[y].label;
-    dims.edit(y).parent = x;
+    join_roots(x, y);
   }
 
   [[gnu::cold, gnu::noinline]] constexpr ruling refute(const condition& c, const text& values = {}) {

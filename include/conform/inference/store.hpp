@@ -20,7 +20,9 @@ class table : public small_vector<Record, Inline> {
     int guarded;
   };
 
-  constexpr Record& edit(int i) {
+  constexpr bool is_guarded(int i) const { return i < guarded_; }
+
+  [[gnu::noinline]] constexpr Record& edit(int i) {
     Record& record = (*this)[i];
     if (i < guarded_) *edits_.extend(1) = {i, record};
     return record;
@@ -114,6 +116,12 @@ class store {
     const dim_record* const all = dims.data();
     const int top = all[dim].parent;
     return all[top].parent == top ? top : find_far(dim);
+  }
+
+  // An undo makes `younger` a root again, so its record need not be saved.
+  constexpr void join_roots(int older, int younger) {
+    dims[younger].parent = older;
+    if (dims.is_guarded(younger)) joined_.push_back(younger);
   }
 
   // The record that holds what is known about `dim`, up to date.
@@ -240,11 +248,11 @@ class store {
     table<shape_record, 40>::mark shapes;
     table<condition, 16>::mark conditions;
     table<watcher, 16>::mark watchers;
-    int axes, attachments, variables, frames, chars, pins;
+    int axes, attachments, variables, frames, chars, pins, joined;
   };
 
-  constexpr mark begin_changes() {
-    return {dims.begin_changes(),
+  [[gnu::always_inline]] constexpr mark begin_changes() {
+ return {dims.begin_changes(),
             shapes.begin_changes(),
             conditions.begin_changes(),
             watchers.begin_changes(),
@@ -253,16 +261,20 @@ class store {
             variables.size(),
             frames.size(),
             chars.size(),
-            pins.size()};
+            pins.size(), joined_.size()};
   }
   constexpr void keep(const mark& m) {
     dims.keep(m.dims);
     shapes.keep(m.shapes);
     conditions.keep(m.conditions);
     watchers.keep(m.watchers);
+ if (!dims.is_guarded(0)) joined_.truncate(0);
   }
   [[gnu::cold, gnu::noinline]] constexpr void undo(const mark& m) {
     dims.undo(m.dims);
+    while (joined_.size() > m.joined) {
+      if (const int dim = joined_.pop_back(); dim < dims.size()) dims[dim].parent = dim;
+    }
     shapes.undo(m.shapes);
     conditions.undo(m.conditions);
     watchers.undo(m.watchers);
@@ -331,6 +343,7 @@ class store {
     d.value = pool.leading(f);
   }
 
+  small_vector<int, 64> joined_;
   small_vector<text> printed_;  // an expression links to its text, since every piece of a split prints it again
 };
 

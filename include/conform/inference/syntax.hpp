@@ -113,31 +113,33 @@ class shape_parser {
   }
 
   constexpr void sum(int depth) {
-    product(depth);
-    while (in_.peek() == '+' || in_.peek() == '-') {
-      const size_op op = in_.peek() == '+' ? size_op::add : size_op::subtract;
+    for (char c = product(depth); c == '+' || c == '-';) {
+      const size_op op = c == '+' ? size_op::add : size_op::subtract;
       in_.advance();
-      product(depth);
+      c = product(depth);
       emit(op);
     }
   }
 
-  constexpr void product(int depth) {
+  // Gives the character that follows.
+  constexpr char product(int depth) {
     factor(depth);
-    for (char c = in_.peek(); c == '*' || c == '/' || c == '%'; c = in_.peek()) {
+    char c = in_.peek();
+    for (; c == '*' || c == '/' || c == '%'; c = in_.peek()) {
       size_op op = c == '*' ? size_op::multiply : size_op::modulo;
       if (c == '/') op = in_.peek(1) == '/' ? size_op::floor_divide : size_op::divide;
       in_.advance(op == size_op::floor_divide ? 2 : 1);
       factor(depth);
       emit(op);
     }
+    return c;
   }
 
   constexpr void factor(int depth) {
     if (depth > limits::nesting) in_.exceed("an expression", limits::nesting, "levels of nesting");
     const char c = in_.peek();
     if (is_digit(c) || (c == '-' && is_digit(in_.peek(1)))) {
-      emit({token_kind::number, {}, 0, 0, in_.signed_number()});
+      emit({token_kind::number, {}, 0, 0, c == '-' ? in_.signed_number() : in_.number()});
     } else if (is_letter(c)) {
       word(depth);
     } else if (in_.accept('?')) {

@@ -37,7 +37,7 @@ struct name_style {
 // model costs no more than counting a shallow one.
 class parameter_tree {
  public:
-  constexpr parameter_tree() { nodes_.push_back({}); }
+  constexpr parameter_tree() { nodes_.push_back({0, 0, 0, 1, 0, -1, -1, -1, -1, false}); }
 
   constexpr std::int64_t tensor_count() const { return tensor_count_; }
 
@@ -80,28 +80,36 @@ class parameter_tree {
 
   // A layer or a tensor. It stands for those numbered `index` to `index + copies - 1`.
   struct node {
-    text name{};
-    std::int64_t index = 0;
-    std::int64_t copies = 1;
-    std::int64_t reached = 0;  // no earlier sibling of this name has an index this high
-    int parent = -1;
-    int previous = -1;  // sibling
-    int last_child = -1;
-    int tensor = -1;
-    bool holds_tensors = false;
+    int first_char;
+    int length;
+    std::int64_t index;
+    std::int64_t copies;
+    std::int64_t reached;  // no earlier sibling of this name has an index this high
+    int parent;
+    int previous;  // sibling
+    int last_child;
+    int tensor;
+    bool holds_tensors;
   };
+
+  constexpr std::string_view name_of(const node& n) const {
+    return {chars_.data() + n.first_char, static_cast<std::size_t>(n.length)};
+  }
 
   // The node that stands for that name and index. It is made if there is none.
   constexpr int child(int parent, std::string_view name, std::int64_t index, bool is_tensor) {
-    std::int64_t reached = 0;
-    for (int at = nodes_[parent].last_child; at >= 0; at = nodes_[at].previous) {
+    const auto length = static_cast<int>(name.size());
+ std::int64_t reached = 0;
+ for (int at = nodes_[parent].last_child; at >= 0; at = nodes_[at].previous) {
       const node& n = nodes_[at];
-      if ((n.tensor >= 0) != is_tensor || n.name != name) continue;
+      if (n.length != length || (n.tensor >= 0) != is_tensor || name_of(n) != name) continue;
       if (index >= n.index && index - n.index < n.copies) return at;
       if (reached == 0) reached = n.reached > n.index + n.copies ? n.reached : n.index + n.copies;
       if (index >= reached) break;
     }
-    return nodes_[parent].last_child = nodes_.push_back({name, index, 1, reached, parent, nodes_[parent].last_child});
+    const int made = nodes_.push_back({chars_.size(), length, index, 1, reached, parent, nodes_[parent].last_child, -1, -1, false});
+    chars_.append(name.data(), length);
+    return nodes_[parent].last_child = made;
   }
 
   constexpr void set_tensor(int at, int tensor) {
@@ -155,7 +163,7 @@ class parameter_tree {
       const int at = children.pop_back();
       const node& n = nodes_[at];
       for (std::int64_t i = n.index; i < n.index + n.copies; ++i) {
-        const text path = text::of(prefix, detail::numbered_name(n.name, i));
+        const text path = text::of(prefix, detail::numbered_name(name_of(n), i));
         if (n.tensor >= 0) {
           all.push_back({text::of(path, style.suffix), shapes_[n.tensor], trainable_});
         } else {
@@ -166,7 +174,8 @@ class parameter_tree {
   }
 
   small_vector<node> nodes_;  // the first is the root
-  small_vector<any_shape> shapes_;
+  small_vector<char> chars_;
+ small_vector<any_shape> shapes_;
   std::int64_t tensor_count_ = 0;
   bool trainable_ = true;
 };

@@ -76,9 +76,15 @@ class trace {
 
   struct tensor {
     shape_handle shape;
-    element_type element{};
-    std::int64_t shards = 1;
+    element_type element;
+    std::int64_t shards;
   };
+
+  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
+  constexpr data_stack forward(const auto& l, frame& f, const data_stack& inputs) {
+    if (c_.failed() || !enter(f)) return {};
+    return l.forward(*this, inputs);
+  }
 
  public:
   struct stepped {
@@ -102,24 +108,16 @@ class trace {
 
   // The first output. `context().call` gives them all.
   template <shape_rule Rule>
-  constexpr shape_handle call(const Rule& rule, const small_vector<shape_handle, 8>& inputs,
-                              const size_arguments& sizes = {}) {
+  constexpr shape_handle call(const Rule& rule, input_list inputs,
+                              size_arguments sizes = {}) {
     const shape_list outputs = c_.call(rule, inputs, sizes);
     return outputs.empty() ? c_.unknown_shape() : outputs[0];
   }
 
   // Fails unless the size is set and at least `least`. `name` is what the layer calls it.
   constexpr dim_handle size(std::string_view name, const layer_size& given, std::int64_t least = 1) {
-    if (!given.has_value()) c_.fail(error_kind::missing_attribute, name, " is required");
-    if (given.has_number_ && given.number_ == detail::too_large) {
-      c_.fail(error_kind::overflow, name, " must be below 2^63");
-    }
-    if (c_.failed()) return c_.unknown_dim();
-    const dim_handle dim = lower(given);
-    if (c_.failed()) return dim;
-    c_.require_at_least(dim, least);
-    if (c_.failed()) restate(error_kind::lower_bound, name, dim, {}, c_.make_dim(least));
-    return dim;
+    if (given.has_number_ && given.expression_.empty() && given.number_ >= least) return c_.make_dim(given.number_);
+    return checked_size(name, given, least);
   }
 
   // The exact quotient. A failure calls the two by these names.
@@ -275,9 +273,7 @@ class trace {
   template <layer_like Layer>
   constexpr data_stack run(const Layer& l, const data_stack& inputs, std::int64_t index) {
     frame f{.running = &l, .inputs = &inputs, .parent = top_, .index = index};
-    data_stack outputs;
-    if (c_.failed()) return unknown_outputs(l);
-    if (enter(f)) outputs = l.forward(*this, inputs);
+    data_stack outputs = forward(l, f, inputs);
     leave(f, outputs);
     return outputs;
   }
@@ -321,6 +317,7 @@ class trace {
   // All that were declared so far, as they are known by now.
   constexpr parameter_tree parameters() {
     parameter_tree out = tree_;
+    out.shapes_.reserve(tensors_.size());
     for (const tensor& each : tensors_) out.shapes_.push_back(c_.with_element(each.shape, each.element).snapshot());
     out.tensor_count_ = out.count_tensors(limits::parameters + 1);
     if (out.tensor_count_ > limits::parameters) {
@@ -342,6 +339,19 @@ class trace {
   }
 
  private:
+  [[gnu::noinline]] constexpr dim_handle checked_size(std::string_view name, const layer_size& given, std::int64_t least) {
+    if (!given.has_value()) c_.fail(error_kind::missing_attribute, name, " is required");
+    if (given.has_number_ && given.number_ == detail::too_large) {
+      c_.fail(error_kind::overflow, name, " must be below 2^63");
+    }
+    if (c_.failed()) return c_.unknown_dim();
+    const dim_handle dim = lower(given);
+    if (c_.failed()) return dim;
+    c_.require_at_least(dim, least);
+    if (c_.failed()) restate(error_kind::lower_bound, name, dim, {}, c_.make_dim(least));
+    return dim;
+  }
+
   constexpr dim_handle lower(const layer_size& given) {
     if (given.has_handle_) return given.handle_;
     if (given.expression_.empty()) return c_.make_dim(given.number_);
@@ -541,6 +551,7 @@ class trace {
 
   constexpr void leave(frame& f, data_stack& outputs) {
     const layer& l = *f.running;
+    if (top_ != &f) return void(outputs = unknown_outputs(l));  // it never began
     if (!c_.failed() && outputs.size() != l.arity_.outputs) {
       c_.fail(error_kind::misuse, "declares ", detail::counted(l.arity_.outputs, "output"), " but gave ",
               outputs.size());
@@ -570,7 +581,7 @@ class trace {
 
   constexpr text label(const frame& f) const {
     if (f.scope != &f) return f.running->kind_;
-    return detail::numbered_name(tree_.nodes_[f.node].name, f.index);
+    return detail::numbered_name(tree_.name_of(tree_.nodes_[f.node]), f.index);
   }
 
   constexpr text state_name(const frame& f) const {

@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/types.hpp"
+#include "conform/types/dim_arithmetic.hpp"
 
 // What the rules that move, cut and join axes have in common.
 namespace conform::detail {

@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/types.hpp"
+#include "conform/types/dim_arithmetic.hpp"
 
 // TensorFlow's fused LSTM and GRU kernels, with every input checked against the maths.
 // B is the batch, T the time, I the input width and H the state width.

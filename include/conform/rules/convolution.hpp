@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/types.hpp"
+#include "conform/types/dim_arithmetic.hpp"
 
 // Windows that slide over the last n axes of x, which is [B,C,...] or, unbatched, [C,...].
 // A list of options has one item for each of those axes, or a single item for them all.

@@ -4,7 +4,7 @@
 
 #include <boost/mp11/list.hpp>
 
-#include "conform/types.hpp"
+#include "conform/types/dim_arithmetic.hpp"
 
 // TensorFlow's recurrent ops as its shape functions see them: they read a few ranks, compare no sizes, and pass the
 // same handles through. block_recurrent.hpp has the rules that check every input.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <initializer_list>
 #include <type_traits>
 
@@ -16,7 +17,7 @@ constexpr T either(bool first, const T& a, const std::type_identity_t<T>& b) {
 // Room for items that is never initialised, whatever their default values.
 template <class T, int Count>
 union room {
-  static_assert(std::is_trivially_copyable_v<T>, "only trivially copyable items can be kept inline");
+  static_assert(__is_trivially_copyable(T), "only trivially copyable items can be kept inline");
 
   constexpr room() : unused() {}
 
@@ -25,6 +26,10 @@ union room {
 };
 
 struct no_room {};
+
+inline void copy_bytes(const void* from, int count, std::size_t width, void* to) {
+  if (count > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(count) * width);
+}
 
 }  // namespace detail
 
@@ -37,7 +42,7 @@ class small_vector {
   using value_type = T;
 
   // Constant evaluation always uses the heap: GCC 12 mishandles returned objects that point into themselves.
-  // The builtin saves it a call.
+  // Here and below, builtins stand in for traits and calls that would add to every build.
   constexpr small_vector() noexcept {
     if constexpr (Inline > 0) {
       if (!__builtin_is_constant_evaluated()) {
@@ -104,6 +109,7 @@ class small_vector {
   // `items` must not point into this list.
   constexpr void append(const T* items, int count) {
     T* const out = extend(count);
+    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) return detail::copy_bytes(items, count, sizeof(T), out);
     for (int i = 0; i < count; ++i) out[i] = items[i];
   }
   constexpr void append(const small_vector& other) {
@@ -144,9 +150,14 @@ class small_vector {
     if (capacity < needed) capacity = needed;
     if (capacity <= Inline && !__builtin_is_constant_evaluated()) capacity = Inline + 1;
     T* const larger = new T[static_cast<unsigned>(capacity)];
-    for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(data_[i]);
-    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] data_;
-    data_ = larger;
+    T* const old = data_;
+ if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) {
+      detail::copy_bytes(old, size_, sizeof(T), larger);
+    } else {
+      for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(old[i]);
+    }
+    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] old;
+ data_ = larger;
     capacity_ = capacity;
   }
 

@@ -34,7 +34,7 @@ struct text_piece {
 
 using text_pieces = std::initializer_list<text_piece>;
 
-constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces);
+[[gnu::noinline]] constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces);
 
 }  // namespace detail
 
@@ -104,7 +104,7 @@ constexpr void append_digits(small_vector<char, 128>& chars, unsigned long long 
 }
 
 // A piece may point into `chars`, so all are read before it changes.
-[[gnu::noinline]] constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
+constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
   small_vector<char, 128> added;
   for (const text_piece& piece : pieces) {
     int length = static_cast<int>(piece.amount);

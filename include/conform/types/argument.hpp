@@ -58,7 +58,7 @@ struct refuted_shape : any_shape {
 // A dimension or an integer, passed after a rule's inputs.
 template <class Dim, argument_kind Kind>
 struct size_argument_of {
-  int64_t size;
+  held_sizes<1> sizes_;
 };
 
 template <class Dim, argument_kind Kind>
@@ -66,18 +66,14 @@ struct describe<size_argument_of<Dim, Kind>> {
   static constexpr argument_descriptor argument{Kind, {}, 1, &describe<Dim>::dim};
   static constexpr std::size_t held = Dim::is_static ? 0 : 1;
 
-  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const size_argument_of<Dim, Kind>& given,
-                                                      [[maybe_unused]] const int64_t**& out) {
-    if constexpr (held > 0) *out++ = &given.size;
-  }
-};
+  };
 
 template <class T>
 [[gnu::always_inline]] constexpr decltype(auto) as_argument(const T& given) {
   if constexpr (integer<T>) {
-    return size_argument_of<dynamic_dim, argument_kind::integer>{as_size(given)};
+    return size_argument_of<dynamic_dim, argument_kind::integer>{{{as_size(given)}}};
   } else if constexpr (dimension<T>) {
-    return size_argument_of<T, argument_kind::dim>{given.value()};
+    return size_argument_of<T, argument_kind::dim>{{{given.value()}}};
   } else if constexpr (tensor_like<T>) {
     return tensor_traits<T>::shape(given);
   } else {
@@ -85,22 +81,32 @@ template <class T>
   }
 }
 
-template <class T>
-struct argument_type {
-  using type = std::remove_cvref_t<decltype(as_argument(std::declval<const T&>()))>;
-};
-template <class... Dims>
-struct argument_type<shape<Dims...>> {
-  using type = shape<Dims...>;
-};
-
-template <class T>
-using argument_t = typename argument_type<std::remove_cvref_t<T>>::type;
-
 }  // namespace detail
 
 // What a rule can be called with: a shape, a tensor, `absent`, or after the inputs a dimension or an integer.
 template <class T>
 concept rule_argument = shape_like<T> || std::same_as<T, absent> || detail::size_value<T> || tensor_like<T>;
 
+namespace detail {
+
+// Has no type unless T is a `rule_argument`. A `shape` is the usual one, and is spared every trait.
+template <class T>
+struct converted_argument {};
+template <class T>
+  requires rule_argument<std::remove_cvref_t<T>>
+struct converted_argument<T> {
+  using type = std::remove_cvref_t<decltype(as_argument(std::declval<const T&>()))>;
+};
+
+template <class T>
+struct argument_type : converted_argument<T> {};
+template <class... Dims>
+struct argument_type<shape<Dims...>> {
+  using type = shape<Dims...>;
+};
+
+template <class T>
+using argument_t = typename argument_type<T>::type;
+
+}  // namespace detail
 }  // namespace conform

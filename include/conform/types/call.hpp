@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/mp11/algorithm.hpp>
+#include <boost/mp11/list.hpp>
 #include <cstddef>
 #include <tuple>
 #include <utility>
@@ -17,12 +17,20 @@ using bundle_t =
     std::conditional_t<Bare && sizeof...(Outputs) == 1, boost::mp11::mp_front<boost::mp11::mp_list<Outputs..., void>>,
                        std::tuple<Outputs...>>;
 
+// Not mp_repeat_c, whose header adds a twentieth to the time that a rule takes to include.
+template <class Shape, class Indices>
+struct tuple_of;
+template <class Shape, int... I>
+struct tuple_of<Shape, std::integer_sequence<int, I...>> {
+  using type = std::tuple<std::enable_if_t<I >= 0, Shape>...>;
+};
+
 // As many `Shape`s as the signature has outputs.
 template <const signature_view& Signature, class Shape>
 using declared_t = std::conditional_t<
     Signature.variadic_outputs(), any_shapes,
     std::conditional_t<Signature.output_count == 1 || Signature.malformed, Shape,
-                       boost::mp11::mp_repeat_c<std::tuple<Shape>, static_cast<std::size_t>(Signature.output_count)>>>;
+                       typename tuple_of<Shape, std::make_integer_sequence<int, Signature.output_count>>::type>>;
 
 template <class... Args>
 inline constexpr argument_descriptor descriptors[] = {describe<Args>::argument..., {}};
@@ -35,7 +43,12 @@ struct gathered {
 
   [[gnu::always_inline]] constexpr explicit gathered(const Args&... args) {
     [[maybe_unused]] const int64_t** next = places;
-    (describe<Args>::gather(args, next), ...);
+    (gather(args, next, std::make_index_sequence<describe<Args>::held>()), ...);
+  }
+
+  template <class Arg, std::size_t... I>
+  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const Arg& arg, [[maybe_unused]] const int64_t**& out, std::index_sequence<I...>) {
+    ((*out++ = shape_access::held(arg) + I), ...);
   }
 };
 
@@ -119,13 +132,17 @@ struct analysis {
   static constexpr call_site site{&erased_of<Rule>, descriptors<Args...>, sizeof...(Args)};
   static constexpr plan made = planner::make(site);
 
+  // The same as `made.refuted`, at less cost where no plan is wanted.
+  static constexpr bool is_refuted = refutes(site);
+
   // An argument comes from a call that has already been reported.
   static constexpr bool is_aftermath = (std::is_same_v<Args, refuted_shape> || ...);
 
   // Worded only when someone will read it.
   static constexpr text words() {
-    if (made.refuted) return lowered_call(site, nullptr, false).c.status().error().message();
-    return unknown_output(*site.rule->signature, made.missing_output, made.missing_axis,
+    if (const lowered_call call(site, nullptr, false); call.c.failed()) return call.c.status().error().message();
+    const plan missed = planner::make(site);
+    return unknown_output(*site.rule->signature, missed.missing_output, missed.missing_axis,
                           "pass the size, or a shape that holds its names")
         .message();
   }

@@ -51,7 +51,7 @@ class lowered_call {
     e.quiet = quiet;
     e.new_conditions = role::implied;
     index_list inputs;
-    size_arguments sizes;
+    small_vector<size_argument> sizes;
     for (int i = 0; i < site.count; ++i) {
       const argument_descriptor& argument = site.arguments[i];
       if (argument.kind >= argument_kind::dim) {
@@ -130,5 +130,10 @@ class lowered_call {
   const call_values* values_;
   int next_shape_ = 0;
 };
+
+constexpr bool refutes(const call_site& site) {
+  const lowered_call call(site, nullptr, true);
+  return call.e.failed;
+}
 
 }  // namespace conform::detail

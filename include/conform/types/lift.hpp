@@ -2,6 +2,7 @@
 
 #include "conform/types/report.hpp"
 
+#include <boost/mp11/list.hpp>
 #include <cstddef>
 #include <tuple>
 #include <utility>
@@ -13,38 +14,49 @@
 namespace conform {
 namespace detail {
 
-template <const plan& Plan, int Dim>
+template <const auto& Plan, int Dim>
 inline constexpr fixed_string<std::size_t{Plan.dims[Dim].length + 1}> symbol_of{Plan.symbol(Dim)};
 
 // Member aliases, so that a fixed or dynamic size instantiates nothing of its own for each plan.
 template <dim_kind Kind>
 struct lift_dim {
-  template <const plan& Plan, int Dim>
+  template <const auto& Plan, int Dim>
   using type = static_dim<Plan.dims[Dim].size>;
 };
 template <>
 struct lift_dim<dim_kind::dynamic> {
-  template <const plan&, int>
+  template <const auto&, int>
   using type = dynamic_dim;
 };
 template <>
 struct lift_dim<dim_kind::named> {
-  template <const plan& Plan, int Dim>
+  template <const auto& Plan, int Dim>
   using type = named_dim<symbol_of<Plan, Dim>>;
 };
 template <>
 struct lift_dim<dim_kind::named_fixed> {
-  template <const plan& Plan, int Dim>
+  template <const auto& Plan, int Dim>
   using type = named_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
 };
 template <>
 struct lift_dim<dim_kind::expression> {
-  template <const plan& Plan, int Dim>
+  template <const auto& Plan, int Dim>
   using type = expr_dim<symbol_of<Plan, Dim>>;
 };
 
+template <element_type Element>
+struct lift_element {
+  template <class Shape>
+  using type = tensor_spec<Element, Shape>;
+};
+template <>
+struct lift_element<element_type::unspecified> {
+  template <class Shape>
+  using type = Shape;
+};
+
 template <element_type Element, class Shape>
-using with_element_t = std::conditional_t<Element == element_type::unspecified, Shape, tensor_spec<Element, Shape>>;
+using with_element_t = typename lift_element<Element>::template type<Shape>;
 
 template <const plan& Plan, int Output,
           class Axes = std::make_integer_sequence<int, (Plan.outputs[Output].rank < 0 ? 0 : Plan.outputs[Output].rank)>>
@@ -83,25 +95,67 @@ struct parsed {
     return e.failure.get()->message();
   }
 
-  static constexpr plan lifted = [] {
-    if (plan simple; !IsDim && planner::of_simple_shape({Text.view(), {}}, simple)) return simple;
+  static constexpr plan lift() {
     engine e;
     const int shape = read(e);
     return planner::of_shape(e, shape);
-  }();
+  }
+  static constexpr plan lifted = lift();
 };
 
-template <class Parsed, bool Malformed = Parsed::lifted.refuted, bool Absent = Parsed::lifted.output_count == 0>
-struct type_of_text : lift_shape<Parsed::lifted, 0> {};
+// A shape of a few bare numbers, names and `?`. Most are, and their types need neither a context nor a whole plan.
+struct simple_shape {
+  static constexpr int most_axes = 8;
 
-template <class Parsed>
-struct type_of_text<Parsed, false, true> {
+  int rank = -1;  // for any other shape
+  element_type element{};
+  const char* chars = nullptr;
+  plan::output_dim dims[most_axes]{};
+
+  constexpr std::string_view symbol(int dim) const {
+    return {chars + dims[dim].first_char, static_cast<std::size_t>(dims[dim].length)};
+  }
+};
+
+constexpr simple_shape read_simple_shape(const char* chars, std::size_t length) {
+  scanner in({chars, length}, {});
+  shape_parser parser(in);
+  const shape_syntax shape = parser.shape();
+  if (in.failed() || !in.done() || shape.kind != shape_syntax::ranked) return {};
+  if (parser.tokens.size() != shape.count || shape.count > simple_shape::most_axes) return {};
+  simple_shape out{shape.count, shape.element, chars};
+  for (int i = 0; i < shape.count; ++i) {
+    if (parser.sizes[i].pinned >= 0) return {};
+    const size_token& token = parser.tokens[i];
+    const dim_kind held = token.kind == token_kind::name ? dim_kind::named : dim_kind::dynamic;
+    out.dims[i] = {token.kind == token_kind::number ? dim_kind::fixed : held, token.position, token.length, token.value};
+  }
+  return out;
+}
+
+template <fixed_string Text>
+inline constexpr simple_shape simple_of = read_simple_shape(Text.chars, sizeof Text.chars - 1);
+
+// `Axes` counts to the rank of a simple shape, and is empty for any other.
+template <fixed_string Text, bool IsDim, class Axes = std::make_integer_sequence<int, IsDim ? 0 : simple_of<Text>.rank + 1>>
+struct type_of_text : lift_shape<parsed<Text, IsDim>::lifted, 0> {};
+
+template <fixed_string Text, int... Axis>
+struct type_of_text<Text, false, std::integer_sequence<int, 0, Axis...>> {
+  using type = with_element_t<simple_of<Text>.element,
+      shape<typename lift_dim<simple_of<Text>.dims[Axis - 1].kind>::template type<simple_of<Text>, Axis - 1>...>>;
+};
+
+template <fixed_string Text, bool IsDim>
+  requires(!parsed<Text, IsDim>::lifted.refuted && parsed<Text, IsDim>::lifted.output_count == 0)
+struct type_of_text<Text, IsDim, std::integer_sequence<int>> {
   using type = absent;
 };
 
-template <class Parsed>
-struct type_of_text<Parsed, true, true> {
-  static_assert(shape_mistake<words_of<Parsed>>::reported);
+template <fixed_string Text, bool IsDim>
+  requires(parsed<Text, IsDim>::lifted.refuted)
+struct type_of_text<Text, IsDim, std::integer_sequence<int>> {
+  static_assert(shape_mistake<words_of<parsed<Text, IsDim>>>::reported);
   using type = shape<dynamic_dim>;
 };
 
@@ -109,11 +163,11 @@ struct type_of_text<Parsed, true, true> {
 
 // The type that a text names: a `shape`, an `any_shape`, a `tensor_spec` or `absent`.
 template <fixed_string Text>
-using shape_t = typename detail::type_of_text<detail::parsed<Text, false>>::type;
+using shape_t = typename detail::type_of_text<Text, false>::type;
 
 // The dimension type that a text names. Equal expressions give one type.
 template <fixed_string Text>
-using dim_t = boost::mp11::mp_front<typename detail::type_of_text<detail::parsed<Text, true>>::type>;
+using dim_t = boost::mp11::mp_front<typename detail::type_of_text<Text, true>::type>;
 
 // dim<"T">(steps), dim<"B=32">(), dim<128>(), dim(rows)
 template <fixed_string Text, detail::integer I>

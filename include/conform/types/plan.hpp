@@ -62,23 +62,6 @@ class planner {
     return out;
   }
 
-  // The type of a shape made of bare numbers, names and `?`, which needs no context. False for any other.
-  static constexpr bool of_simple_shape(scanner in, plan& out) {
-    shape_parser parser(in);
-    const shape_syntax shape = parser.shape();
-    if (in.failed() || !in.done() || shape.kind != shape_syntax::ranked || parser.tokens.size() != shape.count)
-      return false;
-    for (int i = 0, used = 0; i < shape.count; ++i) {
-      const size_token& token = parser.tokens[i];
-      if (parser.sizes[i].pinned >= 0 || used + token.length > plan::most_chars) return false;
-      const dim_kind held = token.kind == token_kind::name ? dim_kind::named : dim_kind::dynamic;
-      out.dims[i] = {token.kind == token_kind::number ? dim_kind::fixed : held, used, token.length, token.value};
-      for (int j = 0; j < token.length; ++j) out.chars[used++] = parser.name_of(token).data()[j];
-    }
-    out.outputs[out.output_count++] = {shape.element, shape.count, 0, 0, 0, 0};
-    return true;
-  }
-
   // The type of a shape that stands alone.
   static constexpr plan of_shape(engine& e, int shape) {
     plan out;

@@ -36,6 +36,9 @@ struct text_options {
   }
 };
 
+template <class Definition, class Settings>
+inline constexpr auto erased_with = Settings::template apply<Definition>();
+
 template <class Rule, class... Args>
 using analysis_for = analysis<std::remove_cv_t<Rule>, argument_t<Args>...>;
 
@@ -113,7 +116,7 @@ struct basic_rule {
   }
 
   static constexpr const detail::signature_view& signature() { return detail::signature_of<Definition>; }
-  constexpr auto erased() const { return Settings::template apply<Definition>(); }
+  constexpr const auto& erased() const { return detail::erased_with<Definition, Settings>; }
 };
 
 namespace detail {
@@ -132,13 +135,13 @@ struct defined_by<Signature, Function> : defined_by<Signature> {
 
 template <class Rule, class... Args>
 concept typed_rule_call =
-    std::is_empty_v<Rule> && shape_rule<Rule> && (rule_argument<std::remove_cvref_t<Args>> && ...);
+    std::is_empty_v<Rule> && shape_rule<Rule> && requires { typename analysis_for<Rule, Args...>; };
 
 template <class Rule, class... Args>
-concept refuted_call = typed_rule_call<Rule, Args...> && analysis_for<Rule, Args...>::made.refuted;
+concept refuted_call = typed_rule_call<Rule, Args...> && analysis_for<Rule, Args...>::is_refuted;
 
 template <class Rule, class... Args>
-concept accepted_call = typed_rule_call<Rule, Args...> && !analysis_for<Rule, Args...>::made.refuted;
+concept accepted_call = typed_rule_call<Rule, Args...> && !analysis_for<Rule, Args...>::is_refuted;
 
 template <class Rule, class... Args>
 struct inferred {
@@ -146,7 +149,7 @@ struct inferred {
 };
 
 template <class Rule, class... Args>
-  requires refuted_call<Rule, Args...>
+  requires(analysis_for<Rule, Args...>::made.refuted)
 struct inferred<Rule, Args...> {
   static_assert(shape_mistake<words_of<analysis_for<Rule, Args...>>>::reported);
   using type = declared_t<Rule::signature(), refuted_shape>;
@@ -174,7 +177,7 @@ template <auto Rule, class... Args>
 inline constexpr bool proves = false;
 
 template <auto Rule, class... Args>
-  requires detail::accepted_call<decltype(Rule), Args...>
+  requires detail::typed_rule_call<decltype(Rule), Args...>
 inline constexpr bool proves<Rule, Args...> = detail::analysis_for<decltype(Rule), Args...>::made.proved;
 
 // For `static_assert`: true if accepted, else one compile error with the diagnostic.

@@ -2,9 +2,10 @@
 
 #include <array>
 #include <boost/hana/basic_tuple.hpp>
-#include <boost/mp11/algorithm.hpp>
+
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 #include <utility>
 
 #include "conform/types/dim.hpp"
@@ -41,8 +42,11 @@ constexpr bool fills(const dim_descriptor& axis) {
 }
 
 template <class... Dims>
+inline constexpr dim_descriptor dims_of[sizeof...(Dims) + 1] = {describe<Dims>::dim...};
+
+template <class... Dims>
 struct axes_of {
-  static constexpr dim_descriptor dims[sizeof...(Dims) + 1] = {describe<Dims>::dim..., {0, {}}};
+  static constexpr const dim_descriptor* dims = dims_of<Dims...>;
 
   // How many run-time sizes stand before `axis`.
   static constexpr int slot(int axis) {
@@ -80,6 +84,13 @@ template <class Shape>
 struct no_sizes {
   static constexpr const int64_t* data() { return nullptr; }
   friend constexpr bool operator==(no_sizes, no_sizes) = default;
+};
+
+struct shape_access {
+  template <class Shape>
+  [[gnu::always_inline]] static constexpr const int64_t* held(const Shape& s) {
+    return s.sizes_.values;
+  }
 };
 
 }  // namespace detail
@@ -124,7 +135,7 @@ class shape {
     requires(Axis >= -rank() && Axis < rank())
   constexpr auto axis() const {
     constexpr int index = Axis < 0 ? Axis + rank() : Axis;
-    using dim_type = boost::mp11::mp_at_c<shape, std::size_t{index}>;
+    using dim_type = std::tuple_element_t<std::size_t{index}, std::tuple<Dims...>>;
     if constexpr (dim_type::is_static) {
       return dim_type{};
     } else {
@@ -160,7 +171,7 @@ class shape {
   friend constexpr bool operator==(const shape&, const shape&) = default;
 
  private:
-  friend detail::describe<shape>;
+  friend detail::shape_access;
 
   template <class Dim>
   constexpr std::int64_t next_size(int& slot) const {
@@ -197,27 +208,14 @@ namespace detail {
 
 template <class... Dims>
 struct describe<shape<Dims...>> {
-  static constexpr argument_descriptor argument{argument_kind::shape, {}, sizeof...(Dims), axes_of<Dims...>::dims};
-  static constexpr std::size_t held = shape<Dims...>::held;
-
-  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const shape<Dims...>& s,
-                                                      [[maybe_unused]] const int64_t**& out) {
-    if constexpr (held > 0) copy(s.sizes_.values, out, std::make_index_sequence<held>());
-  }
-
- private:
-  template <std::size_t... I>
-  [[gnu::always_inline]] static constexpr void copy(const int64_t* from, const int64_t**& out,
-                                                    std::index_sequence<I...>) {
-    ((*out++ = from + I), ...);
-  }
+  static constexpr argument_descriptor argument{argument_kind::shape, {}, sizeof...(Dims), dims_of<Dims...>};
+  static constexpr std::size_t held = (std::size_t{0} + ... + (Dims::is_static ? 0 : 1));
 };
 
 template <argument_kind Kind>
 struct describe_sizeless {
   static constexpr argument_descriptor argument{Kind, {}, 0, nullptr};
   static constexpr std::size_t held = 0;
-  static constexpr void gather(const auto&, const int64_t**&) {}
 };
 
 template <>

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <concepts>
+#include <initializer_list>
+
+namespace conform {
+
+// A parameter that takes braces or a contiguous range. It refers to the items, as std::span would.
+template <class T>
+class list_view {
+ public:
+  constexpr list_view() = default;
+  constexpr list_view(std::initializer_list<T> items) : list_view(items.begin(), static_cast<int>(items.size()), 0) {}
+  template <class Range>
+    requires requires(const Range& items) {
+      { items.data() } -> std::convertible_to<const T*>;
+    }
+  constexpr list_view(const Range& items) : list_view(items.data(), static_cast<int>(items.size()), 0) {}
+
+  constexpr int size() const { return count_; }
+  constexpr bool empty() const { return count_ == 0; }
+  constexpr const T* data() const { return first_; }
+  constexpr const T& operator[](int i) const { return first_[i]; }
+
+ private:
+  constexpr list_view(const T* first, int count, int) : first_(first), count_(count) {}
+
+  const T* first_ = nullptr;
+  int count_ = 0;
+};
+
+}  // namespace conform
