@@ -4,3 +4,4 @@
 #include "conform/types/rule.hpp"
 
 #include "conform/testing/verify.hpp"
+#include "conform/types.hpp"

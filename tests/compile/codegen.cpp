@@ -91,7 +91,7 @@ int64_t hand_conv(const int64_t* x) {
 
 int64_t typed_with_shape(const Eigen::MatrixXf& m) { return with_shape<"[B,128]">(m, "m").shape()[0]; }
 int64_t hand_with_shape(const Eigen::MatrixXf& m) {
-  if ((m.rows() | m.cols()) < 0 || m.cols() != 128) refuse();
+  if (m.cols() != 128 || m.rows() < 0) refuse();
   return m.rows();
 }
 }

@@ -1,4 +1,5 @@
 #include <conform/rules/attention.hpp>
+#include <conform/types.hpp>
 #include <doctest/doctest.h>
 #include <ostream>
 

@@ -1,4 +1,5 @@
 #include <conform/rules/block_recurrent.hpp>
+#include <conform/types.hpp>
 #include <doctest/doctest.h>
 #include <ostream>
 

@@ -1,4 +1,5 @@
 #include <conform/rules/matmul.hpp>
+#include <conform/types.hpp>
 #include <doctest/doctest.h>
 #include <ostream>
 

@@ -1,4 +1,5 @@
 #include <conform/rules/recurrent.hpp>
+#include <conform/types.hpp>
 #include <doctest/doctest.h>
 #include <ostream>
 

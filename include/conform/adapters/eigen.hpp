@@ -38,15 +38,17 @@ struct tensor_traits<T> {
 
   template <int Rank>
     requires(Rank == 2 || (Rank == 1 && (rows == 1 || cols == 1)) || (Rank == 0 && rows == 1 && cols == 1))
-  static constexpr auto shape_at_rank([[maybe_unused]] const T& t) {
+  static constexpr auto shape_at_rank([[maybe_unused]] const T& t,
+                                      std::same_as<detail::unchecked_t> auto... unchecked) {
     using scalar = typename T::Scalar;
     if constexpr (Rank == 2) {
-      return detail::shape_holding<scalar>(detail::axis_of<rows>(t.rows()), detail::axis_of<cols>(t.cols()));
+      return detail::shape_holding<scalar>(unchecked..., detail::axis_of<rows>(t.rows()),
+                                           detail::axis_of<cols>(t.cols()));
     } else if constexpr (Rank == 1) {
       constexpr int length = cols == 1 ? rows : cols;
-      return detail::shape_holding<scalar>(detail::axis_of<length>(cols == 1 ? t.rows() : t.cols()));
+      return detail::shape_holding<scalar>(unchecked..., detail::axis_of<length>(cols == 1 ? t.rows() : t.cols()));
     } else {
-      return detail::shape_holding<scalar>();
+      return detail::shape_holding<scalar>(unchecked...);
     }
   }
 

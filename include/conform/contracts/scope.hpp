@@ -45,11 +45,11 @@ class size_scope {
   template <detail::integer I>
   constexpr void set(std::string_view size, I value, std::string_view origin = "the configuration",
                      std::source_location where = std::source_location::current()) {
-    const result<void> agreed = try_set(size, value, origin);
+    const result<void> agreed = check_set(size, value, origin);
     if (!agreed) detail::throw_shape_error(agreed.error(), where);
   }
   template <detail::integer I>
-  constexpr result<void> try_set(std::string_view size, I value, std::string_view origin = "the configuration") {
+  constexpr result<void> check_set(std::string_view size, I value, std::string_view origin = "the configuration") {
     return sizes_.assume(size, detail::as_size(value), origin);
   }
 

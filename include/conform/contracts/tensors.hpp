@@ -71,6 +71,13 @@ constexpr auto shape_holding(const Sizes&... sizes) {
   return holding_t<T, decltype(shape_from(sizes...))>(shape_from(sizes...));
 }
 
+// The same for a contract, which checks their signs along with all else.
+template <class T, size_value... Sizes>
+constexpr auto shape_holding(unchecked_t, const Sizes&... sizes) {
+  return std::make_from_tuple<decltype(shape_holding<T>(sizes...))>(
+      std::tuple_cat(std::tuple(unchecked), held_part(sizes)...));
+}
+
 // std::dynamic_extent gives -1.
 constexpr std::int64_t signed_extent(std::size_t extent) { return static_cast<std::int64_t>(extent); }
 

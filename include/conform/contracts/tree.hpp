@@ -132,8 +132,14 @@ class shape_tree {
     return text::of("a record {", detail::excerpt(names), '}');
   }
 
-  // Whether both print the same.
-  friend constexpr bool operator==(const shape_tree& a, const shape_tree& b) { return a.to_text() == b.to_text(); }
+  // The same parts in the same order, with shapes that compare equal.
+  friend constexpr bool operator==(const shape_tree& a, const shape_tree& b) {
+    if (a.kind_ != b.kind_ || a.size() != b.size() || a.shape_ != b.shape_) return false;
+    for (int i = 0; i < a.size(); ++i) {
+      if (a.name(i) != b.name(i) || a.children_[i] != b.children_[i]) return false;
+    }
+    return true;
+  }
 
  private:
   constexpr explicit shape_tree(tree_kind kind) : kind_(kind) {}

@@ -24,7 +24,7 @@ template <fixed_string Pattern, bool ComparesElement = true>
 struct fixed_terms {
   static constexpr contract_terms value{.pattern = Pattern.view(), .compares_element = ComparesElement};
 
-  static constexpr const signature_view& signature() { return signature_of<contract>; }
+  static constexpr const signature_view& parsed_signature() { return signature_of<contract>; }
   constexpr auto erased() const { return erase<contract>(value, {}); }
 };
 
@@ -99,11 +99,17 @@ class typed_contract {
     return std::nullopt;
   }
 
-  // Takes the shapes by value, so that a contract that holds need not keep them in memory.
-  [[noreturn, gnu::cold, gnu::noinline]] static void fail(Expected expected, Actual actual,  // NOLINT(performance-*)
-                                                          std::string_view name, std::source_location where) {
-    throw_shape_error(run<result<type>>(expected, actual, name).error(), where);
+  // Takes the sizes alone, so that a contract that holds need not keep its shapes in memory.
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail(const int64_t* sizes, std::string_view name,
+                                                          std::source_location where) {
+    const outcome reserve(diagnose(analysed::site, sizes));
+    throw_shape_error(
+        named(with_sizes(describe<Expected>::argument, sizes),
+              with_sizes(describe<Actual>::argument, sizes + describe<Expected>::held), name, *reserve.get()),
+        where);
   }
+
+  static constexpr bool has_plan = is_open && !analysed::made.runs_engine;
 
   // Returns `type`, throwing on failure, or `result<type>`.
   template <class Returned = type>
@@ -111,10 +117,9 @@ class typed_contract {
                                                        std::string_view name, std::source_location where = {}) {
     if constexpr (!is_open) {
       return refuted_shape();
-    } else if constexpr (std::same_as<Returned, type> && !analysed::made.runs_engine) {
+    } else if constexpr (std::same_as<Returned, type> && has_plan) {
       return typed_call<Terms, Expected, Actual>::template run_or<type>(
-          [&]<class Never>(const int64_t*)
-              __attribute__((always_inline)) -> Never { fail(expected, actual, name, where); },
+          [&]<class Never>(const int64_t* sizes) __attribute__((always_inline)) -> Never { fail(sizes, name, where); },
           expected, actual);
     } else {
       if constexpr (std::same_as<Expected, absent> && static_rank<Actual> < 0 && static_rank<type> >= 0) {
@@ -180,13 +185,32 @@ inline constexpr int pattern_rank = [] {
 template <fixed_string Pattern, class T>
 struct pattern_contract : typed_contract<fixed_terms<Pattern>, absent, shape_near_t<pattern_rank<Pattern>, T>> {
   [[gnu::always_inline]] static constexpr auto require(const T& t, std::string_view name, std::source_location where) {
-    return pattern_contract::run({}, shape_near<pattern_rank<Pattern>>(t, name, where), name, where);
+    constexpr int rank = pattern_rank<Pattern>;
+    // Checked in one go with the signs of the sizes, the optimiser can merge the comparisons.
+    if constexpr (pattern_contract::has_plan &&
+                  requires { tensor_traits<T>::template shape_at_rank<rank>(t, unchecked); }) {
+      const auto actual = tensor_traits<T>::template shape_at_rank<rank>(t, unchecked);
+      return typed_call<fixed_terms<Pattern>, absent, shape_near_t<rank, T>>::template run_or<
+          typename pattern_contract::type, true>(
+          [&]<class Never>(const int64_t*) __attribute__((always_inline)) -> Never { fail_on(t, name, where); }, {},
+          actual);
+    } else {
+      return pattern_contract::run({}, shape_near<rank>(t, name, where), name, where);
+    }
   }
 
   [[gnu::always_inline]] static constexpr auto check(const T& t, std::string_view name) {
     using checked = result<typename pattern_contract::type>;
     if (is_absent(t)) return checked(absence(name));
     return pattern_contract::template run<checked>({}, shape_near<pattern_rank<Pattern>>(t, name), name);
+  }
+
+ private:
+  // Reads the sizes again, so that a contract that holds can compare them where they lie.
+  [[noreturn, gnu::cold, gnu::noinline]] static void fail_on(const T& t, std::string_view name,
+                                                             std::source_location where) {
+    const auto actual = tensor_traits<T>::template shape_at_rank<pattern_rank<Pattern>>(t, unchecked);
+    pattern_contract::fail(shape_access::held(actual), name, where);
   }
 };
 

@@ -129,12 +129,31 @@ class any_shape {
     return ranked_;
   }
 
-  [[gnu::noinline]] constexpr text to_text() const { return detail::shape_text(element_, rank().value_or(-1),
+  [[gnu::noinline]] constexpr text to_text() const {
+    return detail::shape_text(element_, rank().value_or(-1),
                               [&](int i) { return detail::size_text(symbol(i), axes_[i].is_known, axes_[i].size); });
   }
 
-  // Whether both print the same.
-  friend constexpr bool operator==(const any_shape& a, const any_shape& b) { return a.to_text() == b.to_text(); }
+  // Throws `shape_error` unless it is fully known.
+  constexpr small_vector<std::int64_t, 8> sizes() const {
+    if (!is_fully_known()) {
+      detail::throw_shape_error(
+          {.kind = error_kind::unknown_size, .note = text::of("the sizes of ", to_text(), " are not all known")});
+    }
+    small_vector<std::int64_t, 8> all;
+    for (const entry& e : axes_) all.push_back(e.size);
+    return all;
+  }
+
+  // Sizes that are known are compared by value, so `[B=4]` equals `[4]`, and others by how they are written.
+  friend constexpr bool operator==(const any_shape& a, const any_shape& b) {
+    if (a.element_ != b.element_ || a.ranked_ != b.ranked_ || a.axes_.size() != b.axes_.size()) return false;
+    for (int i = 0; i < a.axes_.size(); ++i) {
+      if (a.axes_[i].is_known != b.axes_[i].is_known) return false;
+      if (a.axes_[i].is_known ? a.axes_[i].size != b.axes_[i].size : a.symbol(i) != b.symbol(i)) return false;
+    }
+    return true;
+  }
 
  private:
   struct entry {

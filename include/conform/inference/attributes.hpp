@@ -98,8 +98,7 @@ class attributes {
 
   // Overrides `options` from `source`, then from `arguments`, and brings every size into the running rule.
   template <class Options>
-  static constexpr void bind(Options& options, detail::engine& e, std::string_view source,
-                             size_arguments arguments) {
+  static constexpr void bind(Options& options, detail::engine& e, std::string_view source, size_arguments arguments) {
     attributes binder(e, arguments);
     if (!source.empty()) binder.read_entries(source, list(options));
     if (e.failed) return;
@@ -120,7 +119,8 @@ class attributes {
   }
 
   [[gnu::cold, gnu::noinline]] constexpr void refuse_arguments() {
-    e_->fail(error_kind::input_count, {"takes ", detail::counted(next_argument_, "size"), " after its inputs but got ", arguments_.size()});
+    e_->fail(error_kind::input_count,
+             {"takes ", detail::counted(next_argument_, "size"), " after its inputs but got ", arguments_.size()});
   }
 
   template <class Field>
@@ -143,7 +143,7 @@ class attributes {
   constexpr void check_read(detail::scanner& in, std::string_view name, std::string_view type, std::string_view value) {
     in.expect_end("the end of the value");
     if (!in.failed() || !e_->fails_aloud()) return;
- const diagnostic cause = in.error();
+    const diagnostic cause = in.error();
     diagnostic out = type_error(name, type, value);
     out.note = cause.note;
     e_->report(cause.kind == error_kind::limit ? cause : out);
@@ -185,7 +185,7 @@ class attributes {
         others_.push_back(entry);
         entries_.erase(i--);
       } else if (e_->fails_aloud()) {
- e_->report(unknown_attribute(entry.name, names));
+        e_->report(unknown_attribute(entry.name, names));
       }
     }
   }

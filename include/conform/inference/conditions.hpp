@@ -117,14 +117,14 @@ class replay {
         if (undecided < 0) undecided = i;
       } else if (!holds(c.kind, e_.dims[c.subject.dim].value, e_.dims[c.other.dim].value)) {
         if (e_.fails_aloud()) e_.report(explainer(e_, c.frame).explain(c, true), c.frame);
- return;
+        return;
       }
     }
     if (overflowed >= 0) {
       int frame = e_.frames.size() - 1;
       while (frame >= 0 && e_.frames[frame].first_dim > overflowed) --frame;
       if (e_.fails_aloud()) e_.report(explainer(e_, frame).overflow(overflowed), frame);
- return;
+      return;
     }
     if (undecided < 0) return;
     diagnostic error = explainer(e_, e_.conditions[undecided].frame).explain(e_.conditions[undecided], false);

@@ -4,28 +4,12 @@
 #include <string_view>
 
 #include "conform/inference/attributes.hpp"
-#include "conform/inference/match.hpp"
+#include "conform/inference/invoker.hpp"
 #include "conform/inference/result.hpp"
-#include "conform/inference/value_operations.hpp"
 
 namespace conform {
 
-class context;
-
 namespace detail {
-
-// A rule with its type erased. A rule with options derives from this to carry them.
-struct erased_rule {
-  const signature_view* signature = nullptr;
-  void (*run)(const erased_rule&, std::string_view attributes, context&, size_arguments) = nullptr;
-  small_vector<attribute_info> (*list_attributes)() = nullptr;
-  std::string_view attributes;
-};
-
-// A rule's function with its type erased. It is derived from to carry what the function needs.
-struct rule_body {
-  void (*run)(const rule_body&, context&);
-};
 
 struct access;
 
@@ -39,8 +23,6 @@ concept shape_rule = requires(const R& r) {
   { r.erased() } -> std::convertible_to<const detail::erased_rule&>;
 };
 
-using input_list = list_view<shape_handle>;
-
 struct named_size {
   text name;
   dim_handle size;
@@ -51,7 +33,7 @@ struct named_size {
 //
 // Operations return values and never throw. The first failure is kept, later operations do no harm, and
 // `status()` or `apply` reports it. The operations on dimensions, shapes and constants are in the base classes.
-class context : public detail::value_operations {
+class context : public detail::invoker {
   // Above its callers, or Clang would not instantiate it in time for constant evaluation.
   template <class Piece>
   static constexpr decltype(auto) as_text(const Piece& piece) {
@@ -141,10 +123,7 @@ class context : public detail::value_operations {
   }
 
   // For variadic outputs whose number depends on a size that is not known.
-  constexpr void set_unknown_outputs() {
-    if (call_ != nullptr) call_->count_is_known = false;
-    e_.mark_partial();
-  }
+  constexpr void set_unknown_outputs() { leave_count_open(); }
 
   // Whether to make that many outputs. Past the limit it fails. In the compiler, more than a type can list are left
   // to run time.
@@ -203,7 +182,7 @@ class context : public detail::value_operations {
                                      size_arguments sizes = {}) {
     result<shape_list> outputs(std::in_place);
     const bool had_failed = e_.failed;
-    invoke(rule.erased(), take_all(inputs), sizes, node, *outputs);
+    invoke(*this, rule.erased(), take_all(inputs), sizes, node, *outputs);
     if (e_.failed) hand_over_failure(outputs, had_failed);
     return outputs;
   }
@@ -213,25 +192,12 @@ class context : public detail::value_operations {
   constexpr shape_list call(const Rule& rule, input_list inputs, size_arguments sizes = {},
                             std::string_view node = {}) {
     shape_list outputs;
-    invoke(rule.erased(), take_all(inputs), sizes, node, outputs);
+    invoke(*this, rule.erased(), take_all(inputs), sizes, node, outputs);
     return outputs;
   }
 
  private:
   friend detail::access;
-  using index_list = detail::index_list;
-
-  struct call_state {
-    index_list outputs;
- const int* inputs = nullptr;
- int input_count = 0;
- detail::matcher* match = nullptr;
-    int depth = 0;
-    bool count_is_known = true;
-  };
-
-  constexpr const detail::signature_view& signature() const { return *e_.frames[e_.frame].signature; }
-
   constexpr bool is_within_outputs(std::int64_t count) {
     if (count > limits::outputs)
       fail(error_kind::limit, "a call may have at most ", limits::outputs, " outputs but has ", count);
@@ -257,166 +223,6 @@ class context : public detail::value_operations {
     outputs = status().error();
     if (!keep) static_cast<void>(take_status());
   }
-
-  [[gnu::noinline]] constexpr index_list take_all(input_list inputs) {
-    index_list indices;
-    int* const taken = indices.extend(inputs.size());
-    const shape_handle* const given = inputs.data();
-    for (int i = 0, count = inputs.size(); i < count; ++i) taken[i] = given[i] ? e_.take(given[i]) : -1;
-    return indices;
-  }
-
-  [[gnu::noinline]] constexpr void invoke(const detail::erased_rule& rule, const index_list& inputs, size_arguments sizes,
-                        std::string_view node, shape_list& outputs) {
-    if (e_.failed) return give_unknowns(rule, outputs);
-    call_state state;
-    const detail::store::mark before = e_.begin_changes();
-    run(rule, inputs, sizes, node, state);
-    outputs.count_is_known = state.count_is_known;
-    if (e_.failed) {
-      e_.undo(before);
-      if (!e_.quiet) suggest_swap(rule, inputs, sizes);
-      return give_unknowns(rule, outputs);
-    }
-    e_.keep(before);
-    const int count = state.count_is_known ? state.outputs.size() : 0;
-    if (count > 0) e_.list_shapes(state.outputs.data(), count, outputs.extend(count));
-  }
-
-  [[gnu::cold, gnu::noinline]] constexpr void give_unknowns(const detail::erased_rule& rule, shape_list& outputs) {
-    for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
-  }
-
-  [[gnu::always_inline]] constexpr void run(const detail::erased_rule& rule, const index_list& inputs, size_arguments sizes,
-                     std::string_view node, call_state& state) {
-    const detail::signature_view& s = *rule.signature;
-    const int count = inputs.size();
-    const int outer = e_.frame;
-    const int frame = e_.frame = e_.frames.size();
-    const int first_char = node.empty() ? 0 : e_.add_chars(node);
-    *e_.frames.extend(1) = {&s, outer, first_char, static_cast<int>(node.size()), e_.axes.size(), count, e_.dims.size(), e_.variables.size(), -1, false};
-    call_state* const caller = call_;
-    call_ = &state;
- state.inputs = inputs.data();
- state.input_count = count;
-    state.depth = caller != nullptr ? caller->depth + 1 : 0;
-
-    bool is_plain = count >= s.least_inputs && count <= s.input_count && !s.malformed && state.depth < limits::call_depth;
-    const detail::shape_record* const shapes = e_.shapes.data();
-    const int* const given = inputs.data();
-    int* const kept = e_.axes.extend(count);
-    for (int i = 0; i < count; ++i) {
-      const int shape = kept[i] = given[i];
-      if (shape < 0 ? is_plain && !s.parameters[i].optional : shapes[shape].unchecked) is_plain = false;
-    }
-    if (!is_plain) check_inputs(inputs);
-    if (!e_.failed) rule.run(rule, rule.attributes, *this, sizes);
-    call_ = caller;
-    e_.frames[frame].end_variable = e_.variables.size();
-    e_.frame = outer;
-  }
-
-  [[gnu::noinline]] constexpr void check_inputs(const index_list& inputs) {
-    const detail::signature_view& s = signature();
-    if (call_->depth == limits::call_depth) {
-      return fail(error_kind::limit, "rules may nest at most ", limits::call_depth, " deep");
-    }
-    if (s.malformed) return fail(s.error(s.source));
-    if (inputs.size() < s.least_inputs || (inputs.size() > s.input_count && !s.variadic_inputs())) {
-      return fail(error_kind::input_count, s.arity(), " but got ", inputs.size());
-    }
-    for (int i = 0; i < inputs.size(); ++i) {
-      if (inputs[i] >= 0) {
-        detail::admit(e_, inputs[i], i);
-      } else if (!s.input(i).optional) {
-        fail(error_kind::input_count, s.input_name(i), " is required but is absent");
-      }
-    }
-  }
-
-  // The signature's part, then the rule's function, which may be null.
-  constexpr void run_signature(const detail::rule_body* body) {
-    const detail::signature_view& s = signature();
-    detail::matcher match(*this, e_, s);
-    call_state& state = *call_;
-    match.match_inputs(state.inputs, state.input_count);
-    if (e_.failed) return;
-    const bool variadic = s.variadic_outputs();
-    const int fixed = s.output_count - (variadic ? 1 : 0);
-    const detail::parameter* const declared = s.parameters + s.input_count;
-    int* const outputs = state.outputs.extend(fixed);
-    bool complete = true;
-    for (int i = 0; i < fixed && !e_.failed; ++i) {
-      outputs[i] = match.declared_output(declared[i], outputs, body != nullptr);
-      if (outputs[i] < 0) complete = false;
-    }
-    if (body == nullptr && variadic) set_unknown_outputs();
-    if (e_.failed || (body == nullptr && complete)) return;
-    state.match = &match;
-    if (body != nullptr) body->run(*body, *this);
-    state.match = nullptr;
-    for (int i = 0; i < state.outputs.size() && !e_.failed; ++i) {
-      int& output = state.outputs[i];
-      if (output < 0) return report_unset(i, body != nullptr);
-      const element_type element = match.element_of(declared[i < fixed ? i : fixed]);
-      if (element != element_type::unspecified) output = with_element_at(output, element);
-    }
-  }
-
-  [[gnu::cold, gnu::noinline]] constexpr void report_unset(int i, bool has_function) {
-    const std::string_view name = signature().output(i).name;
-    if (!has_function) return fail(error_kind::no_rule, "is declared without a shape rule, so nothing gives output ", name);
-    fail(error_kind::output_unset, "the rule never set output ", detail::either(name.empty(), text::of(i), name));
-  }
-
-  // Runs the rule again with two neighbouring axes of an input swapped, at the places that the diagnostic mentions.
-  [[gnu::cold, gnu::noinline]] constexpr void suggest_swap(const detail::erased_rule& rule, const index_list& inputs,
-                                                           size_arguments sizes) {
-    diagnostic* const error = e_.failure.get();
-    if (error == nullptr || !error->axis || error->rule != rule.signature->name || !error->hint.empty()) return;
-    if (error->kind == error_kind::lower_bound || error->kind == error_kind::upper_bound) return;
-    small_vector<size_origin> places{{{}, {}, error->input, error->axis.value_or(0)}};
-    places.append(error->origins);
-    for (int p = 0; p < places.size() && p < 3; ++p) {
-      int i = 0;
-      while (i < inputs.size() && rule.signature->input_name(i) != places[p].input) ++i;
-      for (int axis = places[p].axis - 1; i < inputs.size() && axis <= places[p].axis; ++axis) {
-        if (!fits_swapped(rule, inputs, sizes, i, axis)) continue;
-        if (e_.rank(inputs[i]) > 2) {
-          error->hint = text::of("swapping axes ", axis, " and ", axis + 1, " of ", places[p].input, " would fit");
-        } else {
-          error->hint = detail::either(p > 0, text::of("the transpose of ", places[p].input, " would fit"),
-                                       "its transpose would fit");
-        }
-        return;
-      }
-    }
-  }
-
-  constexpr bool fits_swapped(const detail::erased_rule& rule, index_list inputs, size_arguments sizes, int i,
-                              int axis) {
-    if (inputs[i] < 0 || axis < 0 || axis + 1 >= e_.rank(inputs[i])) return false;
-    small_vector<int, 8> dims;
-    for (int a = 0; a < e_.rank(inputs[i]); ++a) dims.push_back(e_.axis(inputs[i], a));
-    if (e_.has_unknown(e_.root(dims[axis])) || e_.has_unknown(e_.root(dims[axis + 1]))) return false;
-    std::swap(dims[axis], dims[axis + 1]);
-    const detail::store::mark before = e_.begin_changes();
-    e_.failed = false;
-    e_.quiet = true;
-    inputs[i] = detail::add_unchecked_shape(e_, dims, e_.shapes[inputs[i]].element);
-    call_state state;
-    run(rule, inputs, sizes, {}, state);
-    // A swap that only puts the question off until run time is not known to fit.
-    bool certain = true;
-    for (int k = before.conditions.size; k < e_.conditions.size(); ++k) {
-      certain = certain && (!e_.conditions[k].open || e_.conditions[k].use == detail::role::implied);
-    }
-    e_.undo(before);
-    e_.quiet = false;
-    return !std::exchange(e_.failed, true) && certain;
-  }
-
-  call_state* call_ = nullptr;
 };
 
 namespace detail {
@@ -425,14 +231,12 @@ namespace detail {
 struct access {
   static constexpr engine& engine_of(context& c) { return c.e_; }
 
-  static constexpr shape_list invoke(context& c, const erased_rule& rule, const index_list& inputs,
-                                     size_arguments sizes = {}) {
-    shape_list outputs;
- c.invoke(rule, inputs, sizes, {}, outputs);
- return outputs;
+  static constexpr void invoke(context& c, const erased_rule& rule, const index_list& inputs, size_arguments sizes,
+                               shape_list& outputs) {
+    c.invoke(c, rule, inputs, sizes, {}, outputs);
   }
 
-  static constexpr void run_signature(context& c, const rule_body* body) { c.run_signature(body); }
+  static constexpr void run_signature(context& c, const rule_body* body) { c.run_signature(c, body); }
 };
 
 [[gnu::noinline]] constexpr result<any_shapes> snapshot(const context& c, const shape_list& outputs) {

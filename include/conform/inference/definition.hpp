@@ -73,8 +73,7 @@ struct definition_body : rule_body {
 };
 
 template <class Definition, class Options>
-constexpr void run_definition(const erased_rule& rule, std::string_view given, context& c,
-                              size_arguments sizes) {
+constexpr void run_definition(const erased_rule& rule, std::string_view given, context& c, size_arguments sizes) {
   using body_type = definition_body<Definition, Options>;
   body_type body{{&body_type::call}, static_cast<const rule_with_options<Options>&>(rule).options};
   if (bind_options(body.options, given, c, sizes)) access::run_signature(c, has_function<Definition> ? &body : nullptr);

@@ -23,7 +23,7 @@ enum class error_kind : unsigned char {
   limit,
   input_count,
   unknown_rule,
-  no_rule,
+  no_shape_rule,
   unknown_attribute,
   attribute_type,
   attribute_value,
@@ -73,6 +73,11 @@ struct diagnostic {
     if (!shape.empty()) out.append("; ", input, " is ", shape);
     if (!hint.empty()) out.append("; ", hint);
     return printable(out);
+  }
+
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const diagnostic& error) {
+    return out << error.message();
   }
 
  private:

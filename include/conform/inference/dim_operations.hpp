@@ -79,9 +79,13 @@ class dim_operations {
   // ---- Arithmetic. Where the result is an operand, as in `a + 0`, these give that very handle.
 
   constexpr dim_handle add(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::add, a, b); }
-  constexpr dim_handle multiply(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::multiply, a, b); }
+  constexpr dim_handle multiply(const dim_or_size& a, const dim_or_size& b) {
+    return arithmetic(size_op::multiply, a, b);
+  }
   constexpr dim_handle divide(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::divide, a, b); }
-  constexpr dim_handle floor_divide(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::floor_divide, a, b); }
+  constexpr dim_handle floor_divide(const dim_or_size& a, const dim_or_size& b) {
+    return arithmetic(size_op::floor_divide, a, b);
+  }
   constexpr dim_handle min(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::min, a, b); }
   constexpr dim_handle max(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::max, a, b); }
 
@@ -129,7 +133,8 @@ class dim_operations {
   engine e_;
 
  private:
-  [[gnu::noinline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other, const char* reason) {
+  [[gnu::noinline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other,
+                                           const char* reason) {
     const operand first = e_.take(subject);
     const operand second = e_.take(other);
     if (!e_.holds_at_once(kind, first.dim, second.dim)) impose(kind, first, second, reason);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <string_view>
 
 namespace conform {
@@ -54,6 +55,11 @@ constexpr element_type element_named(std::string_view name) {
 // As in the notation; empty for `unspecified`.
 constexpr std::string_view element_name(element_type type) {
   return detail::element_table[static_cast<int>(type)].name;
+}
+
+template <class Traits>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, element_type type) {
+  return out << element_name(type);
 }
 
 // 0 for `unspecified` and `string`.

@@ -40,7 +40,7 @@ class engine : public solver {
   constexpr dim_handle dim(operand o);
   constexpr dim_handle dim(int index);
   constexpr shape_handle shape(int index, int input = -1);  // empty for an index of -1
- constexpr shape_handle own_shape(int index);
+  constexpr shape_handle own_shape(int index);
 
   // A handle that is not this context's fails, and reads as an unknown.
   constexpr operand take(dim_handle h);
@@ -61,8 +61,6 @@ class engine : public solver {
     for (int i = 0; i < rank; ++i) axes.push_back(unknown());
     return add_shape(first, rank, element);
   }
-
-  
 
  private:
   static std::uint16_t next_serial() {
@@ -127,7 +125,7 @@ class dim_handle {
 
  private:
   friend detail::engine;
- friend shape_handle;
+  friend shape_handle;
 
   constexpr explicit dim_handle(detail::reference ref) : ref_(ref) {}
 
@@ -161,7 +159,8 @@ class shape_handle {
     const std::int64_t index = axis < 0 && count > 0 ? axis + count : axis;
     if (index < 0 || index >= count) return missing_axis(e, shape, ref_.place, axis);
     const int i = static_cast<int>(index);
-    return dim_handle(detail::reference{&e, e.axes[s.first + i], ref_.serial, static_cast<std::int16_t>(ref_.place * limits::rank + i)});
+    return dim_handle(detail::reference{&e, e.axes[s.first + i], ref_.serial,
+                                        static_cast<std::int16_t>(ref_.place * limits::rank + i)});
   }
 
   // Empty for an unknown rank.
@@ -214,7 +213,8 @@ class shape_handle {
 
   constexpr explicit shape_handle(detail::reference ref) : ref_(ref) {}
 
-  [[gnu::noinline]] static constexpr dim_handle missing_axis(detail::engine& e, int shape, int input, std::int64_t axis) {
+  [[gnu::noinline]] static constexpr dim_handle missing_axis(detail::engine& e, int shape, int input,
+                                                             std::int64_t axis) {
     e.mark_partial();
     if (e.rank(shape) >= 0 && e.fails_aloud()) e.report(detail::explainer(e).axis_out_of_range(shape, input, axis));
     return e.dim(e.unknown());
@@ -240,8 +240,6 @@ class dim_or_size {
   constexpr dim_or_size(dim_handle handle) : handle_(handle) {}
   template <detail::integer I>
   constexpr dim_or_size(I size) : size_(detail::as_size(size)), is_size_(true) {}
-
-  
 
  private:
   friend detail::engine;
@@ -276,7 +274,7 @@ constexpr shape_handle engine::own_shape(int index) { return shape_handle(refere
 
 constexpr void engine::list_axes(const shape_record& s, int input, dim_handle* out) {
   const int* const all = axes.data() + s.first;
-  
+
   const std::uint16_t serial = serial_;
   for (int i = 0, count = s.rank, place = input * limits::rank; i < count; ++i, ++place) {
     out[i].ref_ = {this, all[i], serial, static_cast<std::int16_t>(place)};

@@ -24,8 +24,9 @@ constexpr int lower_size(engine& e, const shape_parser& parser, const size_synta
   const auto combine = [&](size_op op, int a, int b) {
     const int dim = e.operate(op, {a, -1}, {b, -1});
     if (e.dims[dim].expression == unbound && !e.has_unknown(e.root(a)) && !e.has_unknown(e.root(b))) {
-      e.fail(error_kind::limit, {"an expression may have at most ", limits::expression_terms,
-                  " terms once multiplied out, with coefficients below 2^63, and cannot nest without end"});
+      e.fail(error_kind::limit,
+             {"an expression may have at most ", limits::expression_terms,
+              " terms once multiplied out, with coefficients below 2^63, and cannot nest without end"});
     }
     return dim;
   };

@@ -9,7 +9,8 @@ namespace conform::detail {
 // It speaks to the context as a rule written as a function would, so both get the same diagnostics.
 class matcher {
  public:
-  constexpr matcher(value_operations& c, engine& e, const signature_view& signature) : c_(c), e_(e), signature_(signature) {}
+  constexpr matcher(value_operations& c, engine& e, const signature_view& signature)
+      : c_(c), e_(e), signature_(signature) {}
 
   [[gnu::always_inline]] constexpr void match_inputs(const int* shapes, int count) {
     if (signature_.variable_count > 0) start_variables();
@@ -35,8 +36,6 @@ class matcher {
   constexpr element_type element_of(const parameter& p) const {
     return p.element_variable >= 0 ? elements_[p.element_variable].type : p.pattern.element;
   }
-
-  
 
   constexpr operand variable(int i) {
     if (variables_[i].dim < 0) bind(i, {e_.unknown(), -1});
@@ -110,7 +109,7 @@ class matcher {
   }
 
   [[gnu::noinline]] constexpr bool match_any_rank(const parameter& p, int i, int shape) {
- const int fixed = p.pattern.count;
+    const int fixed = p.pattern.count;
     const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(p.pattern.pack_at >= 0);
     const shape_handle given = e_.shape(shape, i);
     const shape_handle ranked = wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
@@ -188,7 +187,7 @@ class matcher {
     const size_syntax& size = signature_.sizes[index];
     if (size.pinned >= 0) e_.require(relation::equal, actual, {e_.constant(size.pinned), -1});
     if (size.end - size.first == 1 && signature_.tokens[size.first].kind == token_kind::unknown) return;
-    
+
     if (count_unbound(size) > 0) {
       waiting_.push_back({index, actual});
     } else {
@@ -252,7 +251,6 @@ class matcher {
   small_vector<element_source, 2> elements_;
   small_vector<waiting_axis, 4> waiting_;
   small_vector<int> unranked_;  // inputs to try again
-  
 };
 
 }  // namespace conform::detail

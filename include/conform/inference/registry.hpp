@@ -77,18 +77,35 @@ constexpr diagnostic unknown_rule(std::string_view name, const Names& names) {
           .hint = either(!near.empty(), text::of("did you mean ", near, '?'), {})};
 }
 
+// `inputs` have just been brought into `c`, which may have failed on them.
+constexpr result<any_shapes> infer_on(context& c, const erased_rule& rule, const index_list& inputs) {
+  if (c.failed()) {
+    diagnostic error = c.status().error();
+    error.rule = rule.signature->name;
+    return error;
+  }
+  shape_list outputs;
+  access::invoke(c, rule, inputs, {}, outputs);
+  return snapshot(c, outputs);
+}
+
 }  // namespace detail
 
 // Runs a rule on inputs in the notation, such as `[2,?];[B,4];-`. Sizes and ranks may be unknown.
 template <shape_rule Rule>
 constexpr result<any_shapes> infer(const Rule& rule, std::string_view inputs) {
   context c;
-  const auto erased = rule.erased();
-  const detail::index_list shapes = detail::lower_shapes(detail::access::engine_of(c), inputs);
-  if (!c.failed()) return detail::snapshot(c, detail::access::invoke(c, erased, shapes));
-  diagnostic error = c.status().error();
-  error.rule = erased.signature->name;
-  return error;
+  return detail::infer_on(c, rule.erased(), detail::lower_shapes(detail::access::engine_of(c), inputs));
+}
+
+// The same on shapes, however many there are.
+template <shape_rule Rule>
+constexpr result<any_shapes> infer(const Rule& rule, list_view<any_shape> inputs) {
+  context c;
+  detail::index_list shapes;
+  for (int i = 0; i < inputs.size(); ++i)
+    shapes.push_back(detail::lower_shape(detail::access::engine_of(c), inputs[i]));
+  return detail::infer_on(c, rule.erased(), shapes);
 }
 
 // Rules by name. Any number of threads may add, look up and infer at once: rules are never changed or removed.

@@ -29,8 +29,10 @@ class outcome {
   constexpr diagnostic* get() const { return error_; }
 
  private:
-  [[gnu::cold, gnu::noinline]] static constexpr diagnostic* copy(const diagnostic& error) { return new diagnostic(error); }
-[[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
+  [[gnu::cold, gnu::noinline]] static constexpr diagnostic* copy(const diagnostic& error) {
+    return new diagnostic(error);
+  }
+  [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
 
   diagnostic* error_ = nullptr;
 };
@@ -107,6 +109,10 @@ class [[nodiscard]] result {
   constexpr T& operator*() & { return value(); }
   constexpr const T& operator*() const& { return value(); }
   constexpr T operator*() && { return std::move(value()); }
+  constexpr T value_or(const T& fallback) const {
+    if (has_value()) return value_;
+    return fallback;
+  }
   constexpr T* operator->() { return &value(); }
   constexpr const T* operator->() const { return &value(); }
 

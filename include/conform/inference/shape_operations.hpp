@@ -13,7 +13,8 @@ namespace conform::detail {
 class shape_operations : public dim_operations {
   // Above its callers, or Clang would not instantiate it in time for constant evaluation.
   constexpr shape_handle build(const auto* dims, std::int64_t rank, element_type element) {
-    if (rank > limits::rank) [[unlikely]] return unknown_shape(rank, element);
+    if (rank > limits::rank) [[unlikely]]
+      return unknown_shape(rank, element);
     const int first = e_.axes.size();
     int* const axes = e_.axes.extend(static_cast<int>(rank));
     for (int i = 0; i < rank; ++i) {
@@ -65,7 +66,8 @@ class shape_operations : public dim_operations {
   constexpr shape_handle unknown_shape(element_type element = element_type::unspecified) {
     return e_.shape(e_.unknown_shape(-1, element));
   }
-  [[gnu::noinline]] constexpr shape_handle unknown_shape(std::int64_t rank, element_type element = element_type::unspecified) {
+  [[gnu::noinline]] constexpr shape_handle unknown_shape(std::int64_t rank,
+                                                         element_type element = element_type::unspecified) {
     return e_.shape(e_.unknown_shape(is_possible_rank(rank) ? static_cast<int>(rank) : -1, element));
   }
 
@@ -81,8 +83,8 @@ class shape_operations : public dim_operations {
     return with_rank_between(shape, 0, rank < limits::rank ? rank : limits::rank);
   }
 
-  [[gnu::always_inline]] constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low, std::int64_t high,
-                                           const char* reason = nullptr) {
+  [[gnu::always_inline]] constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low,
+                                                                  std::int64_t high, const char* reason = nullptr) {
     const int index = e_.take(shape);
     const int rank = e_.rank(index);
     return rank >= low && rank <= high && rank >= 0 ? shape : learn_rank(shape, index, low, high, reason);
@@ -196,10 +198,11 @@ class shape_operations : public dim_operations {
     const std::int64_t open_end = stride > 0 ? rank : -1;
     const std::int64_t last = end ? clamp(*end, rank) : open_end;
     if (stride > 0 ? first > last : first < last) {
-      e_.fail(error_kind::axis, {"a subshape from axis ", first, " to axis ", last, " runs against its stride ",
-                   stride});
+      e_.fail(error_kind::axis,
+              {"a subshape from axis ", first, " to axis ", last, " runs against its stride ", stride});
     }
-    if (stride == 1) return made(all.first + static_cast<int>(first), first < last ? static_cast<int>(last - first) : 0, all.element);
+    if (stride == 1)
+      return made(all.first + static_cast<int>(first), first < last ? static_cast<int>(last - first) : 0, all.element);
     const int start_of_copy = e_.axes.size();
     for (std::int64_t i = first; stride > 0 ? i < last : i > last; i += stride) {
       e_.axes.push_back(at(all, static_cast<int>(i)).dim);
@@ -305,7 +308,8 @@ class shape_operations : public dim_operations {
     return e_.own_shape(e_.add_shape(first, rank, element));
   }
 
-  [[gnu::noinline]] constexpr shape_handle learn_rank(shape_handle shape, int index, std::int64_t low, std::int64_t high, const char* reason) {
+  [[gnu::noinline]] constexpr shape_handle learn_rank(shape_handle shape, int index, std::int64_t low,
+                                                      std::int64_t high, const char* reason) {
     const int top = e_.structure(index);
     const shape_record s = e_.shapes[top];
     if (!is_possible_rank(low) || !is_possible_rank(high)) return unknown_shape();
@@ -313,11 +317,11 @@ class shape_operations : public dim_operations {
     const int most = s.max_rank < high ? s.max_rank : static_cast<int>(high);
     if (s.rank >= 0 || least > most) {
       if (e_.fails_aloud()) {
- const text actual = either(s.rank >= 0, rank_text(s.rank, s.rank), rank_text(s.min_rank, s.max_rank));
+        const text actual = either(s.rank >= 0, rank_text(s.rank, s.rank), rank_text(s.min_rank, s.max_rank));
         diagnostic out = explainer(e_).about(index, input_of(shape), error_kind::rank, rank_text(low, high), actual);
         out.note = reason != nullptr ? reason : "";
- e_.report(out);
-}
+        e_.report(out);
+      }
       return low == high ? unknown_shape(low) : unknown_shape();
     }
     e_.shapes.edit(top).min_rank = least;
@@ -378,7 +382,8 @@ class shape_operations : public dim_operations {
     return text::of("rank ", low, high == low + 1 ? " or " : " to ", high);
   }
 
-  [[gnu::cold, gnu::noinline]] constexpr void wrong_element(shape_handle shape, std::string_view expected, shape_handle peer = {}) {
+  [[gnu::cold, gnu::noinline]] constexpr void wrong_element(shape_handle shape, std::string_view expected,
+                                                            shape_handle peer = {}) {
     const int index = e_.take(shape);
     const int other = e_.take_optional(peer);
     if (!e_.fails_aloud()) return;

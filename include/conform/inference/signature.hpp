@@ -35,7 +35,8 @@ struct signature_view {
   int pack_count = 0;
   int element_count = 0;
   bool malformed = false;
-  diagnostic (*error)(std::string_view source) = nullptr;  // set only if malformed, so that no other rule needs the parser
+  diagnostic (*error)(std::string_view source) =
+      nullptr;  // set only if malformed, so that no other rule needs the parser
 
   constexpr signature_view over(const parameter* parameter_table, const size_syntax* size_table,
                                 const size_token* token_table, const std::string_view* variable_table) const {

@@ -10,7 +10,7 @@ namespace conform::detail {
 // Judges conditions on dimensions: each is proved, refuted, or left open and judged again when more is known.
 // Equations bind unknowns. The first failure is kept, and nothing is judged after it.
 class solver : public store {
-  public:
+ public:
   bool failed = false;
   bool quiet = false;  // only the verdict is wanted
   role new_conditions = role::checked;
@@ -36,7 +36,7 @@ class solver : public store {
   }
 
   [[gnu::noinline]] constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
-                         int related = -1) {
+                                           int related = -1) {
     if (!holds_at_once(kind, subject.dim, other.dim)) submit(kind, subject, other, reason, related);
   }
 
@@ -58,8 +58,9 @@ class solver : public store {
   }
 
   // The rest of `require`.
-[[gnu::noinline]] constexpr void submit(relation kind, operand subject, operand other, const char* reason = nullptr, int related = -1) {
- if (failed) return;
+  [[gnu::noinline]] constexpr void submit(relation kind, operand subject, operand other, const char* reason = nullptr,
+                                          int related = -1) {
+    if (failed) return;
     const condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
     const ruling r = judge(c, -1);
     if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);

@@ -252,7 +252,7 @@ class store {
   };
 
   [[gnu::always_inline]] constexpr mark begin_changes() {
- return {dims.begin_changes(),
+    return {dims.begin_changes(),
             shapes.begin_changes(),
             conditions.begin_changes(),
             watchers.begin_changes(),
@@ -261,14 +261,15 @@ class store {
             variables.size(),
             frames.size(),
             chars.size(),
-            pins.size(), joined_.size()};
+            pins.size(),
+            joined_.size()};
   }
   constexpr void keep(const mark& m) {
     dims.keep(m.dims);
     shapes.keep(m.shapes);
     conditions.keep(m.conditions);
     watchers.keep(m.watchers);
- if (!dims.is_guarded(0)) joined_.truncate(0);
+    if (!dims.is_guarded(0)) joined_.truncate(0);
   }
   [[gnu::cold, gnu::noinline]] constexpr void undo(const mark& m) {
     dims.undo(m.dims);
@@ -300,10 +301,11 @@ class store {
   [[gnu::noinline]] constexpr int linked_structure(int shape) {
     int top = shape;
     while (shapes[top].link != top) top = shapes[top].link;
-    for (int next = shapes[shape].link; next != top; shape = next, next = shapes[shape].link) shapes.edit(shape).link = top;
+    for (int next = shapes[shape].link; next != top; shape = next, next = shapes[shape].link)
+      shapes.edit(shape).link = top;
     return top;
   }
-  
+
   constexpr bool mentions_all(form f, const algebra::form_list& symbols) const {
     for (const form s : symbols) {
       if (!pool.mentions(f, s)) return false;

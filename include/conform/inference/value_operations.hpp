@@ -16,8 +16,8 @@ class value_operations : public shape_operations {
     const undo_on_failure guard(e_);
     shape_list ours = contents(resource).value_or(shape_list());
     if (ours.size() != theirs.size()) {
-      e_.fail(error_kind::structure, {"one resource holds ", counted(ours.size(), "tensor"), " but the other ",
-                   theirs.size()});
+      e_.fail(error_kind::structure,
+              {"one resource holds ", counted(ours.size(), "tensor"), " but the other ", theirs.size()});
     }
     bool kept = true;
     for (int i = 0; i < ours.size() && !e_.failed; ++i) {

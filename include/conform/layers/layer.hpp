@@ -29,6 +29,7 @@ class layer_size {
   template <detail::integer I>
   constexpr layer_size(I number) : number_(detail::as_size(number)), has_number_(true) {}
   constexpr layer_size(const char* expression) : expression_(expression) {}
+  constexpr layer_size(std::string_view expression) : expression_(expression) {}
   template <dimension Dim>
   constexpr layer_size(Dim dim)
       : expression_(detail::describe<Dim>::dim.symbol), number_(dim.value()), has_number_(true) {}

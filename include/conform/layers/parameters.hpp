@@ -99,15 +99,16 @@ class parameter_tree {
   // The node that stands for that name and index. It is made if there is none.
   constexpr int child(int parent, std::string_view name, std::int64_t index, bool is_tensor) {
     const auto length = static_cast<int>(name.size());
- std::int64_t reached = 0;
- for (int at = nodes_[parent].last_child; at >= 0; at = nodes_[at].previous) {
+    std::int64_t reached = 0;
+    for (int at = nodes_[parent].last_child; at >= 0; at = nodes_[at].previous) {
       const node& n = nodes_[at];
       if (n.length != length || (n.tensor >= 0) != is_tensor || name_of(n) != name) continue;
       if (index >= n.index && index - n.index < n.copies) return at;
       if (reached == 0) reached = n.reached > n.index + n.copies ? n.reached : n.index + n.copies;
       if (index >= reached) break;
     }
-    const int made = nodes_.push_back({chars_.size(), length, index, 1, reached, parent, nodes_[parent].last_child, -1, -1, false});
+    const int made =
+        nodes_.push_back({chars_.size(), length, index, 1, reached, parent, nodes_[parent].last_child, -1, -1, false});
     chars_.append(name.data(), length);
     return nodes_[parent].last_child = made;
   }
@@ -175,7 +176,7 @@ class parameter_tree {
 
   small_vector<node> nodes_;  // the first is the root
   small_vector<char> chars_;
- small_vector<any_shape> shapes_;
+  small_vector<any_shape> shapes_;
   std::int64_t tensor_count_ = 0;
   bool trainable_ = true;
 };

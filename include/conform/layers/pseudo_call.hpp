@@ -82,11 +82,6 @@ struct layer_rule {
   }
 };
 
-template <auto Call>
-struct failed_call {
-  static constexpr text words() { return Call().error().message(); }
-};
-
 }  // namespace detail
 
 namespace layers {
@@ -115,15 +110,6 @@ constexpr result<shape_tree> initial_state(const Layer& l, const Inputs& inputs)
 template <const auto& Layer>
   requires layer_like<std::remove_cvref_t<decltype(Layer)>>
 inline constexpr basic_rule<detail::layer_rule<Layer>> as_rule{};
-
-// For `static_assert`, on a function that returns a `result`: true if that has a value, else one compile error with
-// the diagnostic.
-template <auto Call, bool Succeeds = Call().has_value()>
-inline constexpr bool require_success = true;
-
-template <auto Call>
-inline constexpr bool require_success<Call, false> =
-    detail::shape_mistake<detail::words_of<detail::failed_call<Call>>>::reported;
 
 }  // namespace layers
 }  // namespace conform

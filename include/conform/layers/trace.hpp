@@ -108,8 +108,7 @@ class trace {
 
   // The first output. `context().call` gives them all.
   template <shape_rule Rule>
-  constexpr shape_handle call(const Rule& rule, input_list inputs,
-                              size_arguments sizes = {}) {
+  constexpr shape_handle call(const Rule& rule, input_list inputs, size_arguments sizes = {}) {
     const shape_list outputs = c_.call(rule, inputs, sizes);
     return outputs.empty() ? c_.unknown_shape() : outputs[0];
   }
@@ -339,7 +338,8 @@ class trace {
   }
 
  private:
-  [[gnu::noinline]] constexpr dim_handle checked_size(std::string_view name, const layer_size& given, std::int64_t least) {
+  [[gnu::noinline]] constexpr dim_handle checked_size(std::string_view name, const layer_size& given,
+                                                      std::int64_t least) {
     if (!given.has_value()) c_.fail(error_kind::missing_attribute, name, " is required");
     if (given.has_number_ && given.number_ == detail::too_large) {
       c_.fail(error_kind::overflow, name, " must be below 2^63");

@@ -7,7 +7,7 @@
 // L is the number of queries, S the number of keys and values, and B the batch.
 namespace conform {
 
-struct attention_options {
+struct scaled_dot_product_attention_options {
   bool enable_gqa = false;
 
   constexpr void declare(attributes& a) { a("enable_gqa", enable_gqa); }
@@ -58,7 +58,7 @@ struct scaled_dot_product_attention {
   static constexpr std::string_view signature =
       "scaled_dot_product_attention(q: E?, k: E?, v: E?, mask?) -> output: E?";
 
-  static constexpr void infer(context& c, const attention_options& o) {
+  static constexpr void infer(context& c, const scaled_dot_product_attention_options& o) {
     const int own = o.enable_gqa ? 3 : 2;  // the axes that do not broadcast between q and k
     const shape_handle q = c.with_rank_at_least(c.input(0), own);
     const shape_handle k = c.with_rank_at_least(c.input(1), own);

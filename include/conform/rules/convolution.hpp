@@ -83,7 +83,10 @@ class per_axis {
  public:
   constexpr per_axis(context& c, const char* name, const opt::sizes& option, int least)
       : name_(name), items_(c.sizes(option)), fallback_(c.make_dim(least)) {
-    for (const dim_handle item : items_) c.require_at_least(c.let(name, item), fallback_);
+    for (const dim_handle item : items_) {
+      if (item.is_named()) refuse_mode(c, item.to_text());
+      c.require_at_least(c.let(name, item), fallback_);
+    }
   }
 
   constexpr int size() const { return items_.size(); }
@@ -98,6 +101,15 @@ class per_axis {
   }
 
  private:
+  // Other libraries take these words, which here would pass for the names of sizes.
+  constexpr void refuse_mode(context& c, const text& word) const {
+    for (const char* const mode : {"same", "valid", "causal", "SAME", "VALID"}) {
+      if (word != mode) continue;
+      c.fail(error_kind::attribute_value, name_, " must be sizes but is ", word,
+             "; valid is 0, and same is (K-1)/2 for an odd kernel of K");
+    }
+  }
+
   const char* name_;
   dim_list items_;
   dim_handle fallback_;

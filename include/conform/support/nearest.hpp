@@ -14,7 +14,7 @@ constexpr std::string_view nearest(std::string_view word, const Names& candidate
   const auto fold = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : int{c}; };
   const int length = static_cast<int>(word.size() > limits::name_length ? 0 : word.size());
   std::string_view best;
-  int fewest = length == 0 ? 0 : 2 * (length / 2 + 1) + 1;
+  int fewest = length == 0 ? 0 : length + 1;  // so that at most half of it is changed
   for (const std::string_view candidate : candidates) {
     // An edit costs 2 and a change of case 1.
     small_vector<int, 32> row;

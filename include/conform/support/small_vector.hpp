@@ -76,6 +76,8 @@ class small_vector {
   constexpr bool empty() const { return size_ == 0; }
   constexpr T& operator[](int i) { return data_[i]; }
   constexpr const T& operator[](int i) const { return data_[i]; }
+  constexpr T& front() { return data_[0]; }
+  constexpr const T& front() const { return data_[0]; }
   constexpr T& back() { return data_[size_ - 1]; }
   constexpr const T& back() const { return data_[size_ - 1]; }
   constexpr T* data() { return data_; }
@@ -109,7 +111,8 @@ class small_vector {
   // `items` must not point into this list.
   constexpr void append(const T* items, int count) {
     T* const out = extend(count);
-    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) return detail::copy_bytes(items, count, sizeof(T), out);
+    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated())
+      return detail::copy_bytes(items, count, sizeof(T), out);
     for (int i = 0; i < count; ++i) out[i] = items[i];
   }
   constexpr void append(const small_vector& other) {
@@ -142,6 +145,14 @@ class small_vector {
   }
   constexpr bool contains(const T& item) const { return find(item) >= 0; }
 
+  constexpr bool operator==(const small_vector& other) const
+    requires requires(const T& item) { item == item; }
+  {
+    int same = 0;
+    while (same < size_ && same < other.size_ && data_[same] == other.data_[same]) ++same;
+    return same == size_ && same == other.size_;
+  }
+
  private:
   // Items that have constructors are dear to make, so there are fewer to spare.
   [[gnu::noinline]] constexpr void grow(int needed) {
@@ -151,13 +162,13 @@ class small_vector {
     if (capacity <= Inline && !__builtin_is_constant_evaluated()) capacity = Inline + 1;
     T* const larger = new T[static_cast<unsigned>(capacity)];
     T* const old = data_;
- if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) {
+    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) {
       detail::copy_bytes(old, size_, sizeof(T), larger);
     } else {
       for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(old[i]);
     }
     if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] old;
- data_ = larger;
+    data_ = larger;
     capacity_ = capacity;
   }
 

@@ -34,7 +34,34 @@ struct text_piece {
 
 using text_pieces = std::initializer_list<text_piece>;
 
-[[gnu::noinline]] constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces);
+// std::to_chars is not constexpr in C++20.
+constexpr void append_digits(small_vector<char, 128>& chars, unsigned long long number) {
+  int count = 1;
+  for (unsigned long long rest = number; rest >= 10; rest /= 10) ++count;
+  for (char* const out = chars.extend(count); count > 0; number /= 10)
+    out[--count] = static_cast<char>('0' + number % 10);
+}
+
+// A piece may point into `chars`, so all are read before it changes.
+[[gnu::noinline]] constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
+  small_vector<char, 128> added;
+  for (const text_piece& piece : pieces) {
+    int length = static_cast<int>(piece.amount);
+    switch (piece.kind) {
+      case text_piece::terminated:
+        while (piece.chars[length] != '\0') ++length;
+        [[fallthrough]];
+      case text_piece::counted: added.append(piece.chars, length); break;
+      case text_piece::character: added.push_back(static_cast<char>(piece.amount)); break;
+      case text_piece::natural: append_digits(added, piece.amount); break;
+      default: added.push_back('-'), append_digits(added, 0 - piece.amount);
+    }
+  }
+  if (added.empty()) return;
+  added.push_back('\0');
+  if (!chars.empty()) chars.pop_back();
+  chars.append(added.data(), added.size());
+}
 
 }  // namespace detail
 
@@ -63,11 +90,14 @@ class text {
   }
 
   constexpr const char* c_str() const { return chars_.empty() ? "" : chars_.begin(); }
+  constexpr const char* data() const { return c_str(); }
   constexpr std::size_t size() const { return chars_.empty() ? 0 : static_cast<std::size_t>(chars_.size() - 1); }
   constexpr bool empty() const { return size() == 0; }
   constexpr std::string_view view() const { return {c_str(), size()}; }
   constexpr operator std::string_view() const { return view(); }
 
+  constexpr bool starts_with(std::string_view part) const { return view().starts_with(part); }
+  constexpr bool ends_with(std::string_view part) const { return view().ends_with(part); }
   constexpr bool contains(std::string_view part) const {
     for (std::size_t i = 0; i + part.size() <= size(); ++i) {
       if (view().substr(i, part.size()) == part) return true;
@@ -92,37 +122,14 @@ class text {
   small_vector<char> chars_;  // ends in a NUL unless empty
 };
 
-namespace detail {
-
-constexpr text_piece::text_piece(const text& t) : chars(t.c_str()), amount(t.size()), kind(counted) {}
-
-// std::to_chars is not constexpr in C++20.
-constexpr void append_digits(small_vector<char, 128>& chars, unsigned long long number) {
-  int count = 1;
-  for (unsigned long long rest = number; rest >= 10; rest /= 10) ++count;
-  for (char* const out = chars.extend(count); count > 0; number /= 10) out[--count] = static_cast<char>('0' + number % 10);
-}
-
-// A piece may point into `chars`, so all are read before it changes.
-constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
-  small_vector<char, 128> added;
-  for (const text_piece& piece : pieces) {
-    int length = static_cast<int>(piece.amount);
-    switch (piece.kind) {
-      case text_piece::terminated:
-        while (piece.chars[length] != '\0') ++length;
-        [[fallthrough]];
-      case text_piece::counted: added.append(piece.chars, length); break;
-      case text_piece::character: added.push_back(static_cast<char>(piece.amount)); break;
-      case text_piece::natural: append_digits(added, piece.amount); break;
-      default: added.push_back('-'), append_digits(added, 0 - piece.amount);
-    }
+// Shapes, handles, trees and outputs are streamed in the notation.
+template <class Traits, class T>
+  requires requires(const T& x) {
+    { x.to_text() } -> std::same_as<text>;
   }
-  if (added.empty()) return;
-  added.push_back('\0');
-  if (!chars.empty()) chars.pop_back();
- chars.append(added.data(), added.size());
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const T& x) {
+  return out << x.to_text();
 }
 
-}  // namespace detail
+constexpr detail::text_piece::text_piece(const text& t) : chars(t.c_str()), amount(t.size()), kind(counted) {}
 }  // namespace conform

@@ -130,7 +130,8 @@ constexpr result<void> run_test(const erased_rule& rule, const test_setup& setup
 
   index_list indices;
   for (const shape_handle shape : inputs) indices.push_back(access::engine_of(c).take_optional(shape));
-  const shape_list outputs = access::invoke(c, rule, indices);
+  shape_list outputs;
+  access::invoke(c, rule, indices, {}, outputs);
   if (!c.failed()) return check_outputs(*wanted, outputs, given);
   result<void> status = c.status();
   if (!wanted->error || status.error().kind == error_kind::syntax) return status;

@@ -65,8 +65,7 @@ template <class Dim, argument_kind Kind>
 struct describe<size_argument_of<Dim, Kind>> {
   static constexpr argument_descriptor argument{Kind, {}, 1, &describe<Dim>::dim};
   static constexpr std::size_t held = Dim::is_static ? 0 : 1;
-
-  };
+};
 
 template <class T>
 [[gnu::always_inline]] constexpr decltype(auto) as_argument(const T& given) {

@@ -47,7 +47,9 @@ struct gathered {
   }
 
   template <class Arg, std::size_t... I>
-  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const Arg& arg, [[maybe_unused]] const int64_t**& out, std::index_sequence<I...>) {
+  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const Arg& arg,
+                                                      [[maybe_unused]] const int64_t**& out,
+                                                      std::index_sequence<I...>) {
     ((*out++ = shape_access::held(arg) + I), ...);
   }
 };
@@ -190,18 +192,19 @@ struct diagnosing {
 template <class Rule, class... Args>
 struct typed_call {
   using analysed = analysis<Rule, Args...>;
-  using outputs = outputs_of<analysed, !Rule::signature().variadic_outputs()>;
+  using outputs = outputs_of<analysed, !Rule::parsed_signature().variadic_outputs()>;
   using type = typename outputs::type;
 
-  // Runs the plan. If it fails, returns `fail(sizes)`.
-  template <class Returned, class Fail>
+  // Runs the plan. If it fails, returns `fail(sizes)`. With `Signed`, so does a negative size.
+  template <class Returned, bool Signed = false, class Fail>
   [[gnu::always_inline]] static constexpr Returned run_or([[maybe_unused]] const Fail& fail, const Args&... args) {
     constexpr std::size_t steps = analysed::made.step_count;
     const gathered<Args...> held(args...);
     int64_t registers[steps + 1]{};
     [[maybe_unused]] const bool passed =
-        run_plan<analysed::made>(held.places, registers, std::make_index_sequence<steps>());
-    if constexpr (analysed::made.can_fail) {
+        run_plan<analysed::made>(held.places, registers, std::make_index_sequence<steps>()) &&
+        are_sizes(held.places, std::make_index_sequence<Signed ? gathered<Args...>::count : 0>());
+    if constexpr (analysed::made.can_fail || (Signed && gathered<Args...>::count > 0)) {
       if (!passed) [[unlikely]] {
         return fail.template operator()<Returned>(copied_sizes<gathered<Args...>::count>(held.places).values);
       }
@@ -218,7 +221,7 @@ struct typed_call {
     } else if constexpr (throws) {
       return *run<result<type>>(args...);
     } else {
-      return output_converter<type>::convert(run_engine_on(analysed::site, args...), Rule::signature());
+      return output_converter<type>::convert(run_engine_on(analysed::site, args...), Rule::parsed_signature());
     }
   }
 };

@@ -52,6 +52,7 @@ class lowered_call {
     e.new_conditions = role::implied;
     index_list inputs;
     small_vector<size_argument> sizes;
+    bool waits = false;  // for a list of sizes whose length only run time knows
     for (int i = 0; i < site.count; ++i) {
       const argument_descriptor& argument = site.arguments[i];
       if (argument.kind >= argument_kind::dim) {
@@ -61,10 +62,17 @@ class lowered_call {
       } else {
         admit(e, shape, -1);
         sizes.push_back(e.shape(shape));
+        waits = waits || (values == nullptr && argument.kind == argument_kind::any_shape);
       }
     }
     e.new_conditions = role::checked;
-    outputs = access::invoke(c, *site.rule, inputs, sizes);
+    if (!waits) {
+      access::invoke(c, *site.rule, inputs, sizes, outputs);
+    } else if (site.rule->signature->variadic_outputs()) {
+      outputs.count_is_known = false;
+    } else {
+      for (int i = 0; i < site.rule->signature->output_count; ++i) outputs.push_back(c.unknown_shape());
+    }
   }
 
  private:

@@ -35,6 +35,12 @@ template <const plan& Plan, std::size_t... I>
   return ((run_step<Plan.steps[I]>(sizes, registers, registers[I]) || stop()) && ...);
 }
 
+template <std::size_t... I>
+[[gnu::always_inline]] constexpr bool are_sizes([[maybe_unused]] const int64_t* const* sizes,
+                                                std::index_sequence<I...>) {
+  return ((*sizes[I] >= 0) && ...);
+}
+
 constexpr diagnostic unknown_output(const signature_view& signature, int output, int axis, std::string_view why) {
   const std::string_view name = signature.output(output).name;
   return {.kind = error_kind::unknown_size,

@@ -128,7 +128,8 @@ constexpr simple_shape read_simple_shape(const char* chars, std::size_t length) 
     if (parser.sizes[i].pinned >= 0) return {};
     const size_token& token = parser.tokens[i];
     const dim_kind held = token.kind == token_kind::name ? dim_kind::named : dim_kind::dynamic;
-    out.dims[i] = {token.kind == token_kind::number ? dim_kind::fixed : held, token.position, token.length, token.value};
+    out.dims[i] = {token.kind == token_kind::number ? dim_kind::fixed : held, token.position, token.length,
+                   token.value};
   }
   return out;
 }
@@ -137,12 +138,14 @@ template <fixed_string Text>
 inline constexpr simple_shape simple_of = read_simple_shape(Text.chars, sizeof Text.chars - 1);
 
 // `Axes` counts to the rank of a simple shape, and is empty for any other.
-template <fixed_string Text, bool IsDim, class Axes = std::make_integer_sequence<int, IsDim ? 0 : simple_of<Text>.rank + 1>>
+template <fixed_string Text, bool IsDim,
+          class Axes = std::make_integer_sequence<int, IsDim ? 0 : simple_of<Text>.rank + 1>>
 struct type_of_text : lift_shape<parsed<Text, IsDim>::lifted, 0> {};
 
 template <fixed_string Text, int... Axis>
 struct type_of_text<Text, false, std::integer_sequence<int, 0, Axis...>> {
-  using type = with_element_t<simple_of<Text>.element,
+  using type = with_element_t<
+      simple_of<Text>.element,
       shape<typename lift_dim<simple_of<Text>.dims[Axis - 1].kind>::template type<simple_of<Text>, Axis - 1>...>>;
 };
 

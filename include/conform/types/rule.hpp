@@ -89,7 +89,7 @@ struct basic_rule {
       return call::template run<typename call::type>(detail::as_argument(args)...);
     } else {
       if constexpr (!analysis::is_aftermath) static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
-      return detail::declared_t<signature(), detail::refuted_shape>();
+      return detail::declared_t<parsed_signature(), detail::refuted_shape>();
     }
   }
 
@@ -102,7 +102,7 @@ struct basic_rule {
       return call::template run<result<typename call::type>>(detail::as_argument(args)...);
     } else {
       if constexpr (!analysis::is_aftermath) static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
-      return result(detail::declared_t<signature(), detail::refuted_shape>());
+      return result(detail::declared_t<parsed_signature(), detail::refuted_shape>());
     }
   }
 
@@ -115,7 +115,7 @@ struct basic_rule {
     return configured_rule<Definition>(settings);
   }
 
-  static constexpr const detail::signature_view& signature() { return detail::signature_of<Definition>; }
+  static constexpr const detail::signature_view& parsed_signature() { return detail::signature_of<Definition>; }
   constexpr const auto& erased() const { return detail::erased_with<Definition, Settings>; }
 };
 
@@ -145,14 +145,19 @@ concept accepted_call = typed_rule_call<Rule, Args...> && !analysis_for<Rule, Ar
 
 template <class Rule, class... Args>
 struct inferred {
-  using type = typename outputs_of<analysis_for<Rule, Args...>, !Rule::signature().variadic_outputs()>::type;
+  using type = typename outputs_of<analysis_for<Rule, Args...>, !Rule::parsed_signature().variadic_outputs()>::type;
 };
 
 template <class Rule, class... Args>
   requires(analysis_for<Rule, Args...>::made.refuted)
 struct inferred<Rule, Args...> {
   static_assert(shape_mistake<words_of<analysis_for<Rule, Args...>>>::reported);
-  using type = declared_t<Rule::signature(), refuted_shape>;
+  using type = declared_t<Rule::parsed_signature(), refuted_shape>;
+};
+
+template <auto Call>
+struct failed_call {
+  static constexpr text words() { return Call().error().message(); }
 };
 
 }  // namespace detail
@@ -189,6 +194,15 @@ template <auto Rule, class... Args>
   requires detail::typed_rule_call<decltype(Rule), Args...> && detail::refuted_call<decltype(Rule), Args...>
 inline constexpr bool require<Rule, Args...> =
     detail::shape_mistake<detail::words_of<detail::analysis_for<decltype(Rule), Args...>>>::reported;
+
+// For `static_assert`, on a function that returns a `result`: true if that has a value, else one compile error with
+// the diagnostic.
+template <auto Call, bool Succeeds = Call().has_value()>
+inline constexpr bool require_success = true;
+
+template <auto Call>
+inline constexpr bool require_success<Call, false> =
+    detail::shape_mistake<detail::words_of<detail::failed_call<Call>>>::reported;
 
 // The output type, or a std::tuple of them. A compile error with the diagnostic if refuted.
 template <auto Rule, class... Args>

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <boost/hana/basic_tuple.hpp>
-
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -66,9 +65,10 @@ struct axes_of {
   }
 };
 
-constexpr any_shape with_sizes(const dim_descriptor* dims, int rank, const int64_t* held) {
-  any_shape out = any_shape::scalar();
-  for (int i = 0; i < rank; ++i) out.push_back(dims[i].size < 0 ? *held++ : dims[i].size, dims[i].symbol);
+constexpr any_shape with_sizes(const argument_descriptor& type, const int64_t* held) {
+  any_shape out = any_shape::scalar(type.element);
+  for (int i = 0; i < type.count; ++i)
+    out.push_back(type.dims[i].size < 0 ? *held++ : type.dims[i].size, type.dims[i].symbol);
   return out;
 }
 
@@ -85,6 +85,18 @@ struct no_sizes {
   static constexpr const int64_t* data() { return nullptr; }
   friend constexpr bool operator==(no_sizes, no_sizes) = default;
 };
+
+constexpr bool says_less(const argument_descriptor& less, const argument_descriptor& more) {
+  for (int i = 0; i < less.count && less.count == more.count; ++i) {
+    const dim_descriptor& a = less.dims[i];
+    const dim_descriptor& b = more.dims[i];
+    if ((a.size >= 0 && a.size != b.size) || (!a.symbol.empty() && a.symbol != b.symbol)) return false;
+  }
+  return less.count == more.count;
+}
+
+template <class From, class To>
+concept forgets = !std::is_same_v<From, To> && says_less(describe<To>::argument, describe<From>::argument);
 
 struct shape_access {
   template <class Shape>
@@ -113,6 +125,21 @@ class shape {
     requires(held > 0 && sizeof...(Sizes) == held && axes::template filled_by<Sizes...>())
   constexpr explicit(held == 1) shape(const Sizes&... sizes) : sizes_{detail::size_of(sizes)...} {
     detail::possible<Dims...>::require(detail::size_of(sizes)...);
+  }
+
+  template <detail::size_value... Sizes>
+    requires(sizeof...(Sizes) != held && sizeof...(Sizes) > 0)
+  explicit shape(const Sizes&...) = delete;  // give one value for each axis that is not known, and no others
+
+  // From a shape that says more: anything serves as a `?`, and `B=32` as `B` or as `32`. It cannot fail.
+  template <class... Others>
+    requires detail::forgets<shape<Others...>, shape>
+  constexpr shape(const shape<Others...>& other) : sizes_{} {
+    if constexpr (held > 0) {
+      for (int axis = 0, slot = 0; axis < rank(); ++axis) {
+        if (axes::dims[axis].size < 0) sizes_.values[slot++] = other[axis];
+      }
+    }
   }
 
   template <std::same_as<std::int64_t>... Sizes>
@@ -164,9 +191,11 @@ class shape {
   }
 
   // Keeps the names beside their sizes.
-  constexpr operator any_shape() const { return detail::with_sizes(axes::dims, rank(), sizes_.data()); }
+  constexpr operator any_shape() const { return detail::with_sizes(detail::describe<shape>::argument, sizes_.data()); }
 
-  constexpr text to_text() const { return detail::with_sizes(axes::dims, rank(), sizes_.data()).to_text(); }
+  constexpr text to_text() const {
+    return detail::with_sizes(detail::describe<shape>::argument, sizes_.data()).to_text();
+  }
 
   friend constexpr bool operator==(const shape&, const shape&) = default;
 
@@ -194,6 +223,10 @@ struct tensor_spec : Shape {
 
   constexpr tensor_spec() = default;
   constexpr explicit tensor_spec(Shape dims) : Shape(std::move(dims)) {}
+
+  template <element_type Other, class OtherShape>
+    requires(Other != Element)
+  tensor_spec(const tensor_spec<Other, OtherShape>&) = delete;  // the element types differ: use ops::astype
 
   static constexpr element_type element() { return Element; }
   constexpr operator any_shape() const
