@@ -82,3 +82,12 @@ TEST_CASE("the Tensor module") {
   CHECK(to_string(shape_of(unreadable.chip(0, 1))) == "f32[5]");
   CHECK(to_string(shape_of(unreadable.sum())) == "f32[]");
 }
+
+TEST_CASE("a negative size is refused under the tensor's name") {
+  struct damaged : Eigen::MatrixXf {
+    static Eigen::Index rows() { return -1; }
+  };
+  CHECK_THROWS_WITH(with_shape<"[B,?]">(damaged(), "m"),
+                    "wrong shape for m: m axis 0 must be at least 0 but is -1; a size is never negative; expected "
+                    "[B,?]; m is f32[-1,0]");
+}

@@ -7,6 +7,7 @@ using namespace conform;
 // says 2: tensor axis 0 must be B but is T; expected [B,T]
 // says 3: wrong shape for [1]: [1] axis 0 must be 4 but is 5; expected [4]; [1] is f32[5]
 // says 4: expected a comma or ] at position 4 of the contract but found T, after [B
+// says 5: a tree may nest at most 64 deep
 using Matrix = std::array<std::array<float, MISTAKE == 1 ? 64 : 128>, 32>;
 using Rows = std::span<float[8]>;
 
@@ -30,3 +31,14 @@ void call(Rows x) {
 void carry(const std::pair<int, std::array<float, MISTAKE == 3 ? 5 : 4>>& state) {
   assert_state_is_compatible(std::tuple(0, shape_t<"[4]">()), state);  // blamed 3
 }
+
+#if MISTAKE == 5
+template <class T>
+using four = std::pair<int, std::pair<int, std::pair<int, std::pair<int, T>>>>;
+template <class T>
+using sixteen = four<four<four<four<T>>>>;
+
+void nest(const four<sixteen<sixteen<sixteen<sixteen<Matrix>>>>>& state) {
+  assert_state_is_compatible(state, state);  // blamed 5
+}
+#endif

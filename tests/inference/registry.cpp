@@ -85,6 +85,7 @@ TEST_CASE("each misuse has its own message") {
     return text_of(rules.infer(name, attributes, "[2]"));
   };
   CHECK(say("block_ltsm", "-", "[]") == "no rule is named block_ltsm; did you mean block_lstm?");
+  CHECK(say("add", "-", "[]") == "no rule is named add");
   CHECK(on("zzzzzzzz", "-") == "no rule is named zzzzzzzz");
   CHECK(on("Opaque", "-") == "Opaque: is declared without a shape rule, so nothing gives output y");
   CHECK(on("lazy", "-") == "lazy: the rule never set output z");
@@ -99,6 +100,34 @@ TEST_CASE("each misuse has its own message") {
   CHECK(on("stretch", "times=2 times=3")
             .starts_with("stretch: expected an attribute that is not already given at position 9"));
   CHECK(on("stretch", "times=2 axes=[1]") == "stretch: axis 1 is out of range: x has axes -1 to 0; x is [2]");
+}
+
+TEST_CASE("a rule takes any number of shapes") {
+  const registered_rule concat = *test::rules().find("concat");
+  CHECK(text_of(infer(concat.with("axis=0"), std::vector<any_shape>(5, any_shape{2, 3}))) == "[10,3]");
+  CHECK(text_of(infer(concat.with("axis=0"), {any_shape{2}, any_shape{-1}}))
+            .starts_with("concat: inputs[1] axis 0 must be at least 0"));
+}
+
+TEST_CASE("a context outlives a rule that throws") {
+  registry rules;
+  const registered_rule thrower = *rules.add("thrower(x) -> y", [](context&) { throw 1; });
+  context c;
+  CHECK_THROWS_AS(static_cast<void>(c.apply(thrower, {c.make_shape({2})})), int);
+  CHECK(c.input_count() == 0);
+  CHECK(c.apply(*rules.add("twice(x: [N]) -> [2*N]"), {c.make_shape({2})})->to_text() == "[4]");
+}
+
+TEST_CASE("a node that fails forgets the numbers that it merged") {
+  registry rules;
+  const registered_rule same = *rules.add("same(x: [N], y: [N], z?: [N])");
+  context c;
+  const shape_handle a = c.make_shape({32});
+  const shape_handle b = c.make_shape({32});
+  CHECK_FALSE(c.apply(same, {a, b, c.make_shape({31})}));
+  CHECK(c.apply(same, {a, c.parse_shape("[B=32]")}));
+  CHECK(c.apply(same, {b, c.parse_shape("[T=32]")}));
+  CHECK_FALSE(c.apply(same, {a, b}));
 }
 
 TEST_CASE("threads add, look up and infer at once") {

@@ -98,3 +98,11 @@ TEST_CASE("a reshape that breaks an earlier node's condition reports that condit
   CHECK(second.error().node == "first");
   CHECK(second.error().message().contains("divisible by 4"));
 }
+
+TEST_CASE("a list of sizes may have a length that only run time knows") {
+  static_assert(std::same_as<infer_t<ops::reshape, shape_t<"[2,3]">, any_shape>, any_shape>);
+  CHECK(ops::reshape(shape_t<"[2,3]">{}, any_shape{3, 2}) == any_shape{3, 2});
+  CHECK(ops::reshape.check(shape_t<"[2,3]">{}, any_shape{4, 2}).error().message() ==
+        say("reshape", "shape=[4,2]", "[2,3]"));
+  CHECK(ops::reshape.check(shape_t<"[2,3]">{}, any_shape()).error().kind == error_kind::unknown_size);
+}

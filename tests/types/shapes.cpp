@@ -3,7 +3,7 @@
 #include <conform/types.hpp>
 #include <cstdint>
 #include <doctest/doctest.h>
-#include <ostream>
+#include <sstream>
 #include <vector>
 
 using namespace conform;
@@ -80,4 +80,45 @@ TEST_CASE("any_shape holds what is known") {
   CHECK(to_string(any_shape{std::vector<std::optional<int>>{2, std::nullopt}}) == "[2,?]");
   CHECK(to_string(any_shape(shape_t<"f32[B,2]">{3})) == "f32[B=3,2]");
   CHECK_THROWS_WITH((any_shape{2, 3}[2]), "axis 2 is out of range: [2,3] has axes -2 to 1");
+}
+
+TEST_CASE("known sizes compare by value, and others by how they are written") {
+  CHECK(any_shape(shape_t<"[B,128]">{4}) == any_shape{4, 128});
+  CHECK(any_shape{4, 128} != any_shape{4, 64});
+  CHECK(any_shape{4} != any_shape{4}.with_element(element_type::f32));
+  CHECK(any_shape() != any_shape::scalar());
+  context c;
+  CHECK(c.parse_shape("[B,?]").snapshot() == c.parse_shape("[B,?]").snapshot());
+  CHECK(c.parse_shape("[B]").snapshot() != c.parse_shape("[T]").snapshot());
+  CHECK(any_shape{2, 3}.sizes() == small_vector<std::int64_t, 8>{2, 3});
+  CHECK_THROWS_WITH(c.parse_shape("[2,?]").snapshot().sizes(), "the sizes of [2,?] are not all known");
+}
+
+// A shape converts to one that says less, and never to one that says more or otherwise.
+static_assert(shape_t<"[B,?,?]">(shape_t<"f32[B=4,T,8]">{7}) == shape_t<"[B,?,?]">{4, 7, 8});
+static_assert(std::is_convertible_v<shape_t<"f32[B=4]">, shape_t<"f32[B]">> &&
+              std::is_convertible_v<shape_t<"[B=4]">, shape_t<"[4]">>);
+static_assert(!std::is_convertible_v<shape_t<"[?]">, shape_t<"[B]">> &&
+              !std::is_convertible_v<shape_t<"[T]">, shape_t<"[B]">>);
+static_assert(!std::is_convertible_v<shape_t<"[4]">, shape_t<"[5]">> &&
+              !std::is_convertible_v<shape_t<"[4]">, shape_t<"[?,?]">>);
+static_assert(!std::is_convertible_v<shape_t<"f16[4]">, shape_t<"f32[?]">>);
+
+// A shape too long for the short way of reading gives its type all the same.
+static_assert(
+    std::same_as<shape_t<"[1,2,3,4,5,6,7,B,?]">, mp::mp_push_back<shape_t<"[1,2,3,4,5,6,7,B]">, dynamic_dim>>);
+
+TEST_CASE("shapes and diagnostics are streamed as they print") {
+  std::ostringstream out;
+  out << X{5, 3} << ' ' << any_shape{2} << ' ' << element_type::bf16 << ' ' << diagnostic{.note = "why"};
+  CHECK(out.str() == "[T=5,B=3,128] [2] bf16 why");
+}
+
+TEST_CASE("a text or a list can be appended to itself") {
+  text words = text::of("at ", INT64_MIN, ' ', UINT64_MAX);
+  CHECK(words.append('|', words) ==
+        "at -9223372036854775808 18446744073709551615|at -9223372036854775808 18446744073709551615");
+  small_vector<int, 2> list{1, 2};
+  list.append(list);
+  CHECK(list == small_vector<int, 2>{1, 2, 1, 2});
 }

@@ -110,6 +110,20 @@ constexpr shape_tree tree_of_type(int& budget) {
   }
 }
 
+// Whether its tuples and structs alone nest more than `Most` deep.
+template <class T, int Most = limits::tree_depth>
+constexpr bool nests_too_deep() {
+  if constexpr (nesting_of<T> != nesting::fields && nesting_of<T> != nesting::items) {
+    return false;
+  } else if constexpr (Most == 0) {
+    return true;
+  } else {
+    return []<class... Part>(std::tuple<Part...>*) {
+      return (nests_too_deep<std::remove_cvref_t<decltype(Part::value)>, Most - 1>() || ...);
+    }(static_cast<decltype(parts_of(std::declval<const T&>()))*>(nullptr));
+  }
+}
+
 // The comparison that runs on values, run by the compiler on types.
 template <class Expected, class State>
 struct state_contract {
@@ -117,7 +131,9 @@ struct state_contract {
                 "nothing in this struct would be checked: adapt it with BOOST_HANA_ADAPT_STRUCT");
 
   static constexpr result<void> compare() {
-    if constexpr (std::same_as<Expected, State>) {
+    if constexpr (nests_too_deep<Expected>() || nests_too_deep<State>()) {
+      return too_deep();
+    } else if constexpr (std::same_as<Expected, State>) {
       return {};
     } else {
       int budgets[] = {48, 48};
@@ -145,8 +161,12 @@ template <class Expected, class State>
 constexpr result<void> check_state_is_compatible(const Expected& expected, const State& state,
                                                  std::string_view name = {}) {
   using contract = detail::state_contract<Expected, State>;
-  if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
-  return detail::tree_comparison(false).run(detail::as_tree(expected), detail::as_tree(state), name);
+  if constexpr (contract::is_mistake) {
+    static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+    return {};
+  } else {
+    return detail::tree_comparison(false).run(detail::as_tree(expected), detail::as_tree(state), name);
+  }
 }
 
 // The same, throwing `shape_error`. It is checked in every build.
@@ -154,9 +174,12 @@ template <class Expected, class State>
 constexpr void assert_state_is_compatible(const Expected& expected, const State& state, std::string_view name = {},
                                           std::source_location where = std::source_location::current()) {
   using contract = detail::state_contract<Expected, State>;
-  if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
-  const result<void> same = check_state_is_compatible(detail::as_tree(expected), detail::as_tree(state), name);
-  if (!same) detail::throw_shape_error(same.error(), where);
+  if constexpr (contract::is_mistake) {
+    static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+  } else {
+    const result<void> same = check_state_is_compatible(detail::as_tree(expected), detail::as_tree(state), name);
+    if (!same) detail::throw_shape_error(same.error(), where);
+  }
 }
 
 }  // namespace conform

@@ -23,6 +23,10 @@ struct tree_field;
 
 namespace detail {
 
+constexpr diagnostic too_deep() {
+  return {.kind = error_kind::limit, .note = text::of("a tree may nest at most ", limits::tree_depth, " deep")};
+}
+
 constexpr text child_path(std::string_view path, bool in_record, std::string_view name, int index) {
   if (in_record) return text::of(path, path.empty() ? "" : ".", name);
   return text::of(path, '[', index, ']');
@@ -144,13 +148,13 @@ class shape_tree {
  private:
   constexpr explicit shape_tree(tree_kind kind) : kind_(kind) {}
 
-  [[noreturn]] static void misuse(const text& why, error_kind kind = error_kind::misuse) {
-    detail::throw_shape_error({.kind = kind, .note = why});
+  [[noreturn]] static void misuse(const text& why) {
+    detail::throw_shape_error({.kind = error_kind::misuse, .note = why});
   }
 
   constexpr void adopt(shape_tree&& child) {
     if (child.depth_ + (child.kind_ >= tree_kind::list ? 1 : 0) >= limits::tree_depth) {
-      misuse(text::of("a tree may nest at most ", limits::tree_depth, " deep"), error_kind::limit);
+      detail::throw_shape_error(detail::too_deep());  // a tree may nest at most limits::tree_depth deep
     }
     if (child.kind_ >= tree_kind::list && child.depth_ >= depth_) depth_ = child.depth_ + 1;
     children_.push_back(std::move(child));

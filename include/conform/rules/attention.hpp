@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/rules/axes.hpp"
+#include "conform/types/dim_arithmetic.hpp"
 
 // L is the number of queries, S the number of keys and values, and B the batch.
 namespace conform {

@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/rules/axes.hpp"
+#include "conform/types/dim_arithmetic.hpp"
 
 // PyTorch's recurrent cells and layers. Each takes batched or unbatched input.
 namespace conform {
