@@ -1,13 +1,14 @@
 """codegen.py SOURCE COMPILER [FLAG...]: counts the instructions that optimised calls run when their checks pass.
 
-A function `empty_X` must be a bare return. A function `typed_X` must compare no more often than `hand_X`.
+A function `empty_X` must be a bare return. A function `typed_X` must compare no more often than `hand_X`,
+in at most 1.1 times the instructions.
 """
 import re
 import subprocess
 import sys
 
 source, *compiler = sys.argv[1:]
-command = [*compiler, "-O2", "-DNDEBUG", "-fcf-protection=none", "-S", "-o", "-", source]
+command = [*compiler, "-O2", "-DNDEBUG", "-Wall", "-Wextra", "-Werror", "-fcf-protection=none", "-S", "-o", "-", source]
 assembly = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 # Both compilers lay out the likely path first, so it ends at the first return.
@@ -33,5 +34,5 @@ for name, path in paths.items():
             f"{case}: {len(path)} instructions and {branches(path)} branches, by hand {len(hand)} and {branches(hand)}"
             f" ({len(path) / len(hand):.2f}x)"
         )
-        good &= 0 < branches(path) <= branches(hand)
+        good &= 0 < branches(path) <= branches(hand) and len(path) <= 1.1 * len(hand)
 sys.exit(0 if good else 1)

@@ -133,9 +133,12 @@ class dim_operations {
   engine e_;
 
  private:
-  [[gnu::noinline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other,
-                                           const char* reason) {
+  [[gnu::always_inline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other,
+                                                const char* reason) {
     const operand first = e_.take(subject);
+    if (!e_.holds_of_number(kind, first.dim, other)) require(kind, first, other, reason);
+  }
+  [[gnu::noinline]] constexpr void require(relation kind, operand first, const dim_or_size& other, const char* reason) {
     const operand second = e_.take(other);
     if (!e_.holds_at_once(kind, first.dim, second.dim)) impose(kind, first, second, reason);
   }

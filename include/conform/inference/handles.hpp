@@ -50,6 +50,9 @@ class engine : public solver {
   static constexpr const reference& reference_of(const dim_handle& handle);
   static constexpr const reference& reference_of(const shape_handle& handle);
 
+  // Whether a bound by an integer plainly holds, which spares making a dimension of that.
+  constexpr bool holds_of_number(relation kind, int dim, const dim_or_size& bound) const;
+
   static constexpr engine& owner_of_either(const dim_or_size& a, const dim_or_size& b);
 
   // Writes a handle for each axis of a ranked shape. `input` is its place in the running rule, or -1.
@@ -255,6 +258,11 @@ namespace detail {
 
 constexpr const reference& engine::reference_of(const dim_handle& handle) { return handle.ref_; }
 constexpr const reference& engine::reference_of(const shape_handle& handle) { return handle.ref_; }
+
+constexpr bool engine::holds_of_number(relation kind, int dim, const dim_or_size& bound) const {
+  return bound.is_size_ && kind <= relation::divisible && dims[dim].expression == known &&
+         holds(kind, dims[dim].value, bound.size_);
+}
 
 constexpr engine& engine::owner_of_either(const dim_or_size& a, const dim_or_size& b) {
   return owner_of((a.is_size_ ? b : a).handle_.ref_);

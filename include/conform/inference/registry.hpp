@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdlib>
 #include <string_view>
 #include <utility>
 
@@ -143,20 +144,18 @@ class registry {
     while (!name.empty() && detail::is_space(name.back())) name.remove_suffix(1);
     if (const entry* found = search(buckets_[bucket_of(name)].load(), name)) return registered_rule(found->rule);
     small_vector<std::string_view> names;
-    for (const registered_rule& rule : rules()) names.push_back(rule.name());
+    for (const registered_rule& rule : unordered()) names.push_back(rule.name());
     return detail::unknown_rule(name, names);
   }
 
   // In the order of their names.
   small_vector<registered_rule> rules() const {
-    small_vector<registered_rule> all;
-    for (const head& bucket : buckets_) {
-      for (const entry* e = bucket.load(); e != nullptr; e = e->next) {
-        int at = all.size();
-        while (at > 0 && e->rule->signature->name < all[at - 1].name()) --at;
-        all.insert(at, registered_rule(e->rule));
-      }
-    }
+    small_vector<registered_rule> all = unordered();
+    if (all.empty()) return all;
+    // Not std::sort, since <algorithm> is slow to include.
+    std::qsort(all.data(), static_cast<std::size_t>(all.size()), sizeof all[0], [](const void* a, const void* b) {
+      return static_cast<const registered_rule*>(a)->name().compare(static_cast<const registered_rule*>(b)->name());
+    });
     return all;
   }
 
@@ -227,6 +226,14 @@ class registry {
   static constexpr unsigned bucket_count = 256;
 
   static unsigned bucket_of(std::string_view name) { return std::hash<std::string_view>()(name) % bucket_count; }
+
+  small_vector<registered_rule> unordered() const {
+    small_vector<registered_rule> all;
+    for (const head& bucket : buckets_) {
+      for (const entry* e = bucket.load(); e != nullptr; e = e->next) all.push_back(registered_rule(e->rule));
+    }
+    return all;
+  }
 
   static const entry* search(const entry* list, std::string_view name) {
     while (list != nullptr && list->rule->signature->name != name) list = list->next;

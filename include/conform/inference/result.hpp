@@ -29,7 +29,7 @@ class outcome {
   constexpr diagnostic* get() const { return error_; }
 
  private:
-  [[gnu::cold, gnu::noinline]] static constexpr diagnostic* copy(const diagnostic& error) {
+  [[gnu::cold, gnu::noinline, gnu::returns_nonnull]] static constexpr diagnostic* copy(const diagnostic& error) {
     return new diagnostic(error);
   }
   [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
@@ -83,16 +83,16 @@ class [[nodiscard]] result {
   constexpr explicit result(detail::outcome error) : status_(std::move(error)) {}
 
   constexpr result(const result& other) : status_(other.status_) {
-    if (has_value()) std::construct_at(&value_, other.value_);
+    if (other.has_value()) std::construct_at(&value_, other.value_);
   }
   // Moving copies a diagnostic, so that the source still has one.
   constexpr result(result&& other) noexcept : status_(other.status_) {  // NOLINT(performance-move-constructor-init)
-    if (has_value()) std::construct_at(&value_, std::move(other.value_));
+    if (other.has_value()) std::construct_at(&value_, std::move(other.value_));
   }
   constexpr result& operator=(result other) noexcept {
     if (has_value()) value_.~T();
     status_ = other.status_;
-    if (has_value()) std::construct_at(&value_, std::move(other.value_));
+    if (other.has_value()) std::construct_at(&value_, std::move(other.value_));
     return *this;
   }
   constexpr ~result() {

@@ -182,33 +182,16 @@ class shape_operations : public dim_operations {
 
   // Bounds count from the end if negative and are clamped above; one below -rank, or a range that runs against
   // the stride, fails. Gives `shape` itself for the whole range from 0.
-  constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
-                                  std::optional<std::int64_t> end = std::nullopt, std::int64_t stride = 1) {
+  [[gnu::always_inline]] constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
+                                                         std::optional<std::int64_t> end = std::nullopt,
+                                                         std::int64_t stride = 1) {
     const axis_run all = axes_of(shape);
     const int rank = all.rank < 0 ? limits::rank : all.rank;
     if (start == 0 && stride == 1 && (!end || *end >= rank)) return shape;
-    if (stride == 0) e_.fail(error_kind::axis, {"the stride of a subshape must not be 0"});
-    if (all.rank < 0 || stride == 0) return unknown_shape(all.element);
-    const auto clamp = [&](std::int64_t bound, int top) {
-      if (bound < -rank) axis_index(shape, bound);
-      if (bound >= 0) return bound < top ? bound : top;
-      return bound < -rank ? 0 : bound + rank;
-    };
-    const std::int64_t first = clamp(start, stride > 0 ? rank : rank - 1);
-    const std::int64_t open_end = stride > 0 ? rank : -1;
-    const std::int64_t last = end ? clamp(*end, rank) : open_end;
-    if (stride > 0 ? first > last : first < last) {
-      e_.fail(error_kind::axis,
-              {"a subshape from axis ", first, " to axis ", last, " runs against its stride ", stride});
+    if (start == 0 && stride == 1 && all.rank >= 0 && *end >= -rank) {
+      return made(all.first, static_cast<int>(*end < 0 ? *end + rank : *end), all.element);
     }
-    if (stride == 1)
-      return made(all.first + static_cast<int>(first), first < last ? static_cast<int>(last - first) : 0, all.element);
-    const int start_of_copy = e_.axes.size();
-    for (std::int64_t i = first; stride > 0 ? i < last : i > last; i += stride) {
-      e_.axes.push_back(at(all, static_cast<int>(i)).dim);
-      if (stride > rank || stride < -rank) break;
-    }
-    return made(start_of_copy, e_.axes.size() - start_of_copy, all.element);
+    return any_subshape(shape, all, start, end, stride);
   }
 
   // Has the element type of `a`.
@@ -345,7 +328,7 @@ class shape_operations : public dim_operations {
     element_type element;
   };
 
-  constexpr axis_run axes_of(shape_handle shape) {
+  [[gnu::always_inline]] constexpr axis_run axes_of(shape_handle shape) {
     const int index = e_.take(shape);
     const shape_record& s = e_.layout(index);
     if (s.rank < 0) e_.mark_partial();
@@ -353,6 +336,31 @@ class shape_operations : public dim_operations {
   }
   constexpr operand at(const axis_run& run, int i) const {
     return {e_.axes[run.first + i], run.input * limits::rank + i};
+  }
+
+  [[gnu::noinline]] constexpr shape_handle any_subshape(shape_handle shape, axis_run all, std::int64_t start,
+                                                        std::optional<std::int64_t> end, std::int64_t stride) {
+    const int rank = all.rank < 0 ? limits::rank : all.rank;
+    if (stride == 0) e_.fail(error_kind::axis, {"the stride of a subshape must not be 0"});
+    if (all.rank < 0 || stride == 0) return unknown_shape(all.element);
+    const auto clamp = [&](std::int64_t bound, int top) {
+      if (bound < -rank) axis_index(shape, bound);
+      if (bound >= 0) return bound < top ? bound : top;
+      return bound < -rank ? 0 : bound + rank;
+    };
+    const std::int64_t first = clamp(start, stride > 0 ? rank : rank - 1);
+    const std::int64_t open_end = stride > 0 ? rank : -1;
+    const std::int64_t last = end ? clamp(*end, rank) : open_end;
+    if (stride > 0 ? first > last : first < last) {
+      e_.fail(error_kind::axis,
+              {"a subshape from axis ", first, " to axis ", last, " runs against its stride ", stride});
+    }
+    const int start_of_copy = e_.axes.size();
+    for (std::int64_t i = first; stride > 0 ? i < last : i > last; i += stride) {
+      e_.axes.push_back(at(all, static_cast<int>(i)).dim);
+      if (stride > rank || stride < -rank) break;
+    }
+    return made(start_of_copy, e_.axes.size() - start_of_copy, all.element);
   }
 
   constexpr int copy_of(int from, int to) {

@@ -188,7 +188,7 @@ class store {
   }
 
   // The same for reading a rank and axes, which a record that has a rank holds itself.
-  constexpr const shape_record& layout(int shape) {
+  [[gnu::always_inline]] constexpr const shape_record& layout(int shape) {
     const shape_record& own = shapes[shape];
     return own.rank >= 0 ? own : shapes[linked_structure(shape)];
   }
@@ -315,9 +315,11 @@ class store {
 
   constexpr bool is_stale(int top) const { return dims[top].expression > known && dims[top].version != version; }
 
+  constexpr void refresh(int top) {
+    if (names_pinned || pool[dims[top].expression].has_unknown) refresh_chain(top);
+  }
   // Bindings can form chains as long as the graph, so this keeps its own stack.
-  [[gnu::noinline]] constexpr void refresh(int top) {
-    if (!names_pinned && !pool[dims[top].expression].has_unknown) return;
+  [[gnu::noinline]] constexpr void refresh_chain(int top) {
     small_vector<int, 8> pending{top};
     while (!pending.empty()) {
       const int dim = pending.back();

@@ -6,6 +6,10 @@
 
 #include "conform/contracts/tree.hpp"
 
+namespace conform::detail {
+class item_operations;
+}  // namespace conform::detail
+
 namespace conform::layers {
 
 class trace;
@@ -59,6 +63,7 @@ class item {
 
  private:
   friend trace;
+  friend detail::item_operations;
 
   constexpr item mismatch(std::string_view wanted) const {
     detail::engine& e = detail::owner_of(detail::engine::reference_of(tensor_));

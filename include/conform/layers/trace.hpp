@@ -7,15 +7,12 @@
 #include <string_view>
 #include <utility>
 
+#include "conform/layers/item_operations.hpp"
 #include "conform/layers/layer.hpp"
 #include "conform/layers/parameters.hpp"
 
 namespace conform {
 namespace detail {
-
-struct same_shape {
-  static constexpr std::string_view signature = "same_shape(expected: E[...axes], actual: E[...axes])";
-};
 
 // The rule that runs a layer. What it reports is the layer's own failure.
 inline constexpr std::string_view layer_rule_name = "layer";
@@ -47,7 +44,8 @@ struct summary_row {
 // One run of a layer on shapes, and all that a layer's `forward` may use.
 //
 // As in a context, the first failure is kept and later calls do no harm, so a layer needs no error paths.
-class trace {
+// The operations on nested items are in the base class.
+class trace : public detail::item_operations {
   // One for each layer that is running.
   struct frame {
     const layer* running = nullptr;
@@ -92,7 +90,7 @@ class trace {
     item state;  // a record, without fields if the layer keeps no state
   };
 
-  constexpr explicit trace(conform::context& c, trace_options options = {}) : c_(c), options_(options) {
+  constexpr explicit trace(conform::context& c, trace_options options = {}) : item_operations(c), options_(options) {
     root_.scope = root_.keeper = &root_;
   }
   trace(const trace&) = delete;
@@ -133,82 +131,6 @@ class trace {
     size(name, count, least);
     if (count > limits::copies) c_.fail(error_kind::limit, name, " may be at most ", limits::copies, " but is ", count);
     return !c_.failed();
-  }
-
-  // ---- Nested items
-
-  constexpr item record(const field_list& fields) {
-    for (int i = 0; i < fields.size(); ++i) {
-      for (int j = 0; j < i; ++j) {
-        if (fields[i].key == fields[j].key)
-          c_.fail(error_kind::misuse, "a record has two fields named ", fields[i].key);
-      }
-    }
-    if (c_.failed()) return c_.unknown_shape();
-    return group(fields, false);
-  }
-
-  constexpr item list(const data_stack& entries) {
-    field_list fields;
-    for (const item& entry : entries) fields.push_back({{}, entry});
-    return group(fields, true);
-  }
-
-  // Brings a tree in. The fields of a record that are absent, or are not tensors, are left out.
-  constexpr item make_item(const shape_tree& tree) {
-    if (tree.kind() == tree_kind::leaf) return c_.make_shape(tree.shape());
-    if (tree.kind() < tree_kind::list) {
-      c_.fail(error_kind::structure, "an input must be a tensor, a list or a record but is ", tree.description());
-      return c_.unknown_shape();
-    }
-    field_list fields;
-    for (int i = 0; i < tree.size(); ++i) {
-      if (tree.kind() == tree_kind::record && !holds_shapes(tree[i])) continue;
-      const bool repeats = i > 0 && is_copy(tree[i - 1], tree[i]);
-      const item value = repeats ? fields.back().value : make_item(tree[i]);
-      fields.push_back({tree.name(i), value});
-    }
-    return group(fields, tree.kind() == tree_kind::list);
-  }
-
-  // The same nesting, with each tensor replaced by `function(shape, path)`.
-  template <class Function>
-  constexpr item transform(item nested, const Function& function, const text& path = {}) {
-    if (nested.is_tensor()) return function(nested.shape(), path);
-    field_list fields;
-    for (int i = 0; i < nested.size(); ++i) {
-      const item value = transform(nested[i], function, path_to(path, nested, i));
-      fields.push_back({nested.key(i), value});
-    }
-    return group(fields, nested.is_list());
-  }
-
-  // Whether they are known to be alike in nesting, sizes, names and element types.
-  constexpr bool same(item a, item b) {
-    if (!a || !b) return !a && !b;
-    if (same_handle(a.tensor_, b.tensor_)) return true;
-    if (a.is_tensor() || b.is_tensor()) return a.is_tensor() && b.is_tensor() && same_tensor(a, b);
-    if (a.size() != b.size() || a.is_list() != b.is_list()) return false;
-    for (int i = 0; i < a.size(); ++i) {
-      if (a.key(i) != b.key(i) || !same(a[i], b[i])) return false;
-    }
-    return true;
-  }
-
-  // Fails, naming the part, unless `actual` is nested as `expected` is. Fields may come in any order.
-  constexpr void require_same_nesting(item expected, item actual, std::string_view name) {
-    if (c_.failed() || same_nesting(expected, actual)) return;
-    c_.fail(check_state_is_compatible(expected.snapshot(), actual.snapshot(), name).error());
-  }
-
-  // The same, and each tensor must have the expected shape.
-  constexpr void require_same(item expected, item actual, std::string_view name) {
-    if (c_.failed() || same(expected, actual)) return;
-    require_same_nesting(expected, actual, name);
-    if (expected.is_tensor()) c_.call(basic_rule<detail::same_shape>(), {expected, actual.tensor_}, {}, name);
-    for (int i = 0; i < expected.size() && !c_.failed(); ++i) {
-      require_same(expected[i], counterpart(expected, actual, i), path_to(name, expected, i));
-    }
   }
 
   // ---- Parameters and state
@@ -365,80 +287,6 @@ class trace {
     static_cast<void>(c_.take_status());
     c_.fail(
         {.kind = kind, .input = name, .formula = formula, .expected = expected.to_text(), .actual = actual.to_text()});
-  }
-
-  // ---- Items
-
-  constexpr item group(const field_list& fields, bool is_list) {
-    item made(c_.unknown_shape());
-    made.fields_ = &fields_;
-    made.first_ = fields_.size();
-    made.count_ = fields.size();
-    made.is_list_ = is_list;
-    for (const field& each : fields) {
-      if (!each.value) c_.fail(error_kind::misuse, "a record or a list cannot hold an empty item");
-      fields_.push_back({each.key, each.value ? each.value : item(c_.unknown_shape())});
-    }
-    return made;
-  }
-
-  static constexpr text path_to(std::string_view path, item parent, int i) {
-    if (parent.is_list()) return text::of(path, '[', i, ']');
-    return text::of(path, path.empty() ? "" : ".", parent.key(i));
-  }
-
-  static constexpr item counterpart(item of, item in, int i) { return of.is_list() ? in[i] : in.find(of.key(i), i); }
-
-  static constexpr bool same_nesting(item a, item b) {
-    if (!b || a.is_tensor() != b.is_tensor() || a.is_list() != b.is_list() || a.size() != b.size()) return false;
-    for (int i = 0; i < a.size() && !same_handle(a.tensor_, b.tensor_); ++i) {
-      if (!same_nesting(a[i], counterpart(a, b, i))) return false;
-    }
-    return true;
-  }
-
-  static constexpr bool holds_shapes(const shape_tree& tree) {
-    return tree.kind() == tree_kind::leaf || tree.kind() >= tree_kind::list;
-  }
-
-  // Whether one item can stand for both, as for the states of a layer's copies. Each `?` is a size of its own.
-  static constexpr bool is_copy(const shape_tree& a, const shape_tree& b) {
-    if (!holds_shapes(a) || a.kind() != b.kind() || a.size() != b.size()) return false;
-    for (int i = 0; i < a.size(); ++i) {
-      if (a.name(i) != b.name(i) || !is_copy(a[i], b[i])) return false;
-    }
-    if (a.kind() != tree_kind::leaf) return true;
-    const any_shape& x = a.shape();
-    const any_shape& y = b.shape();
-    const int rank = x.rank().value_or(-1);
-    if (rank < 0 || rank != y.rank() || x.element() != y.element()) return false;
-    for (int i = 0; i < rank; ++i) {
-      const std::string_view symbol = x.symbol(i);
-      if (x[i] != y[i] || symbol != y.symbol(i)) return false;
-      if (symbol.empty() ? !x[i] : symbol.find('?') != std::string_view::npos) return false;
-    }
-    return true;
-  }
-
-  constexpr bool same_tensor(shape_handle a, shape_handle b) {
-    detail::engine& e = detail::access::engine_of(c_);
-    const int x = e.structure(e.take(a));
-    const int y = e.structure(e.take(b));
-    if (a.element() != b.element() || e.rank(x) != e.rank(y) || (e.rank(x) < 0 && x != y)) return false;
-    for (int i = 0; i < e.rank(x); ++i) {
-      const int p = e.root(e.axis(x, i));
-      const int q = e.root(e.axis(y, i));
-      if (p != q && (e.form_of(p) != e.form_of(q) || (e.is_known(p) && e.dims[p].label != e.dims[q].label)))
-        return false;
-    }
-    return true;
-  }
-
-  constexpr bool same_items(const data_stack& a, const data_stack& b) {
-    for (int i = 0; i < a.size(); ++i) {
-      if (!same(a[i], b[i])) return false;
-    }
-    return true;
   }
 
   // ---- State
@@ -612,13 +460,12 @@ class trace {
     c_.fail(error);
   }
 
-  conform::context& c_;
   trace_options options_;
   frame root_;
   frame* top_ = &root_;
   parameter_tree tree_;
   small_vector<tensor> tensors_;
-  field_list fields_;
+
   small_vector<row> rows_;
   int runs_ = 0;
   bool located_ = false;

@@ -8,7 +8,7 @@
 
 namespace conform::detail {
 
-// The candidate that is fewest edits from `word`, if one is near enough to be meant.
+// The candidate that is fewest edits from `word`, if one is near enough to be meant. Their order does not matter.
 template <class Names>
 constexpr std::string_view nearest(std::string_view word, const Names& candidates) {
   const auto fold = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : int{c}; };
@@ -28,7 +28,7 @@ constexpr std::string_view nearest(std::string_view word, const Names& candidate
         diagonal = std::exchange(row[i], replace < insert ? replace : insert);
       }
     }
-    if (row[length] < fewest) {
+    if (row[length] < fewest || (row[length] == fewest && candidate < best)) {
       fewest = row[length];
       best = candidate;
     }

@@ -28,7 +28,7 @@ union room {
 struct no_room {};
 
 inline void copy_bytes(const void* from, int count, std::size_t width, void* to) {
-  if (count > 0) __builtin_memcpy(to, from, static_cast<std::size_t>(count) * width);
+  if (count > 0) __builtin_memmove(to, from, static_cast<std::size_t>(count) * width);
 }
 
 }  // namespace detail
@@ -52,7 +52,8 @@ class small_vector {
     }
   }
   constexpr small_vector(std::initializer_list<T> items) : small_vector() {
-    append(items.begin(), static_cast<int>(items.size()));
+    T* out = extend(static_cast<int>(items.size()));
+    for (const T& item : items) *out++ = item;
   }
   constexpr small_vector(int count, const T& item) : small_vector() { resize(count, item); }
   constexpr small_vector(const small_vector& other) : small_vector() { append(other.data_, other.size_); }
@@ -121,7 +122,11 @@ class small_vector {
   }
   constexpr void insert(int at, T item) {
     extend(1);
-    for (int i = size_ - 1; i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
+    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) {
+      detail::copy_bytes(data_ + at, size_ - 1 - at, sizeof(T), data_ + at + 1);
+    } else {
+      for (int i = size_ - 1; i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
+    }
     data_[at] = static_cast<T&&>(item);
   }
   constexpr void erase(int at) {
