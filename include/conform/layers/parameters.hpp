@@ -109,7 +109,7 @@ class parameter_tree {
     }
     const int made =
         nodes_.push_back({chars_.size(), length, index, 1, reached, parent, nodes_[parent].last_child, -1, -1, false});
-    chars_.append(name.data(), length);
+    chars_.append(name.data(), static_cast<int>(name.size()));
     return nodes_[parent].last_child = made;
   }
 

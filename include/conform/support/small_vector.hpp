@@ -133,7 +133,7 @@ class small_vector {
     --size_;
     for (int i = at; i < size_; ++i) data_[i] = static_cast<T&&>(data_[i + 1]);
   }
-  constexpr void resize(int count, T item) {
+  constexpr void resize(int count, T item) {  // NOLINT(performance-unnecessary-value-param): it may be in this list
     if (count > capacity_) grow(count);
     for (int i = size_; i < count; ++i) data_[i] = item;
     size_ = count;

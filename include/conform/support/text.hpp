@@ -72,7 +72,7 @@ class text {
   constexpr text() = default;
   [[gnu::noinline]] constexpr text(std::string_view s) { detail::append_pieces(chars_, {s}); }
   [[gnu::noinline]] constexpr text(const char* s) { detail::append_pieces(chars_, {s}); }
-  [[gnu::noinline]] constexpr text(const text& other) : chars_(other.chars_) {}
+  [[gnu::noinline]] constexpr text(const text&) = default;
   constexpr text(text&&) = default;
   [[gnu::noinline]] constexpr text& operator=(const text&) = default;
   [[gnu::noinline]] constexpr text& operator=(text&&) = default;
