@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 root, build = Path(sys.argv[1]), Path(sys.argv[2])
 here = root / "tests/bench"
@@ -33,7 +34,8 @@ def instructions():
 def google_benchmark(name, command, *arguments):
     """The fastest repetition of each benchmark."""
     subprocess.run([*command, "-lbenchmark", "-pthread", "-o", build / name], check=True)
-    options = ["--benchmark_format=json", "--benchmark_repetitions=5", "--benchmark_min_time=0.2", *arguments]
+    options = ["--benchmark_format=json", "--benchmark_repetitions=9", "--benchmark_min_time=0.2", *arguments]
+    options.append("--benchmark_enable_random_interleaving=true")
     runs = json.loads(subprocess.check_output([build / name, *options]))["benchmarks"]
     if any(run.get("error_occurred") for run in runs):
         sys.exit(f"a benchmark of {name} failed")
@@ -81,17 +83,14 @@ def speed():
         row(name, *cells, *(f"{large[key] / small[key]:.1f}x" for key in ("cpu_time", "bytes")))
 
 
-def compile_cost(compiler, source, *flags, repeats=3):
-    """The least CPU seconds of a few compilations, and the most megabytes."""
+def compile_cost(compiler, source, *flags):
+    """CPU seconds and megabytes."""
     (build / "unit.cpp").write_text(source)
-    usages = []
-    for _ in range(repeats):
-        process = subprocess.Popen([compiler, *FLAGS, *flags, "-c", build / "unit.cpp", "-o", build / "unit.o"])
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            sys.exit("a benchmark did not compile")
-        usages.append(usage)
-    return min(u.ru_utime + u.ru_stime for u in usages), max(u.ru_maxrss for u in usages) / 1024
+    process = subprocess.Popen([compiler, *FLAGS, *flags, "-c", build / "unit.cpp", "-o", build / "unit.o"])
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit("a benchmark did not compile")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 LSTM = "#include <conform/rules/block_recurrent.hpp>\nusing namespace conform;\n"
@@ -111,27 +110,36 @@ def as_types(sizes):
     return f"shape<{', '.join(f'static_dim<{size}>' for size in sizes)}>"
 
 
+def against(compiler, source, baseline, rounds, beyond):
+    """Medians over rounds that alternate with the baseline, so that a change in the machine's speed meets both."""
+
+    def seconds(text, included):
+        cost, memory = compile_cost(compiler, text)
+        return cost - (compile_cost(compiler, LSTM)[0] if included else 0), memory
+
+    def base():
+        return seconds(baseline, baseline.startswith(LSTM))[0]
+
+    before, runs = base(), []
+    for _ in range(rounds):
+        (cost, memory), after = seconds(source, beyond), base()
+        runs.append((cost, 2 * cost / (before + after), memory))
+        before = after
+    return "{:.2f} s, {:.2f}x, {:.0f} MB".format(*map(median, zip(*runs)))
+
+
 def build_time():
-    def each(source, **options):
-        return [compile_cost(compiler, source, **options) for compiler in COMPILERS]
-
-    def beyond(costs, base):
-        return [(seconds - b, memory) for (seconds, memory), (b, _) in zip(costs, base)]
-
-    def versus(name, costs, base):
-        row(name, *(f"{s:.2f} s, {s / b:.2f}x, {memory:.0f} MB" for (s, memory), (b, _) in zip(costs, base)))
+    def versus(name, source, baseline="#include <Eigen/Core>\n", rounds=5, beyond=False):
+        row(name, *(against(compiler, source, baseline, rounds, beyond) for compiler in COMPILERS))
 
     table("Compile time, against Eigen/Core", *COMPILERS)
-    eigen, include = each("#include <Eigen/Core>\n", repeats=5), each(LSTM, repeats=5)
-    versus("Eigen/Core", eigen, eigen)
     families = "".join(f"#include <conform/rules/{name}.hpp>\n" for name in ("block_recurrent", "recurrent", "attention"))
-    versus("the LSTM and attention headers", each(families, repeats=5), eigen)
-    versus("conform.hpp", each("#include <conform/conform.hpp>\n", repeats=5), eigen)
-    few = beyond(each(checks(200, as_types)), include)
-    versus("200 checks, beyond the include", few, eigen)
-    versus("the same, parsing 1,000 shape_t texts", beyond(each(checks(200, lambda s: f'shape_t<"{s}">'), repeats=1), include), eigen)
-    versus("2,000 checks, against 200", beyond(each(checks(2000, as_types), repeats=1), include), few)
-    versus("proving the Transformer, include and all", each((here / "transformer.cpp").read_text()), eigen)
+    versus("the LSTM and attention headers", families, rounds=7)
+    versus("conform.hpp", "#include <conform/conform.hpp>\n")
+    versus("200 checks, beyond the include", checks(200, as_types), beyond=True)
+    versus("the same, parsing 1,000 shape_t texts", checks(200, lambda s: f'shape_t<"{s}">'), rounds=3, beyond=True)
+    versus("2,000 checks, against 200", checks(2000, as_types), checks(200, as_types), rounds=3, beyond=True)
+    versus("proving the Transformer, include and all", (here / "transformer.cpp").read_text())
 
 
 def size():
@@ -146,7 +154,7 @@ def size():
         return LSTM + "".join(map(function, range(count)))
 
     def cost(compiler, count, level):
-        seconds, _ = compile_cost(compiler, calls(count), level, repeats=1)
+        seconds, _ = compile_cost(compiler, calls(count), level)
         code, data = map(int, subprocess.check_output(["size", build / "unit.o"], text=True).splitlines()[1].split()[:2])
         return seconds, code + data
 

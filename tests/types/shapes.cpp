@@ -90,7 +90,7 @@ TEST_CASE("known sizes compare by value, and others by how they are written") {
   context c;
   CHECK(c.parse_shape("[B,?]").snapshot() == c.parse_shape("[B,?]").snapshot());
   CHECK(c.parse_shape("[B]").snapshot() != c.parse_shape("[T]").snapshot());
-  CHECK(any_shape{2, 3}.sizes() == small_vector<std::int64_t, 8>{2, 3});
+  CHECK(any_shape{2, 3}.sizes() == small_vector<std::int64_t>{2, 3});
   CHECK_THROWS_WITH(c.parse_shape("[2,?]").snapshot().sizes(), "the sizes of [2,?] are not all known");
 }
 

@@ -91,7 +91,7 @@ class algebra : public polynomials {
   }
 
   constexpr form make_atom(form_kind kind, const form_list& children) {
-    small_vector<int64_t, 8> words;
+    small_vector<int64_t, 32> words;
     for (const form c : children) words.push_back(c);
     return intern(kind, words.begin(), words.size());
   }

@@ -59,14 +59,14 @@ class interner {
   constexpr std::int64_t work() const { return work_; }
 
   constexpr form name_atom(std::string_view name) {
-    small_vector<std::int64_t, 16> chars;
+    small_vector<std::int64_t, 32> chars;
     for (const char c : name) chars.push_back(c);
     return intern(form_kind::name, chars.begin(), chars.size());
   }
   constexpr form unknown_atom(std::int64_t number) { return intern(form_kind::unknown, &number, 1); }
 
   constexpr text name_of(form atom) const {
-    small_vector<char, 32> name;
+    small_vector<char, 128> name;
     for (int i = 0; i < entry_at_[atom].count; ++i) name.push_back(static_cast<char>(word(atom, i)));
     return std::string_view(name.data(), static_cast<std::size_t>(name.size()));
   }
@@ -192,7 +192,7 @@ class interner {
 
   small_vector<entry, 64> entries_;
   small_vector<std::int64_t, 160> words_;
-  small_vector<form, 128> table_;
+  small_vector<form, 160> table_;
   std::int64_t work_ = 0;
 };
 

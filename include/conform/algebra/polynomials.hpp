@@ -225,7 +225,7 @@ class polynomials : public interner {
   }
 
  private:
-  using word_list = small_vector<int64_t, 17>;
+  using word_list = small_vector<int64_t, 32>;
   static constexpr int64_t max_exponent = 64;
 
   // The lowest int64_t counts as overflow, so that every coefficient can be negated.

@@ -182,8 +182,8 @@ class witness {
   form b_;
   algebra::form_list names_;
   int shown_ = 0;
-  small_vector<int64_t, 8> values_;
-  small_vector<int64_t, 8> constants_;
+  small_vector<int64_t, 32> values_;
+  small_vector<int64_t, 32> constants_;
   side_conditions conditions_;
   std::uint64_t seed_ = 1;
   int fuel_ = total_fuel;

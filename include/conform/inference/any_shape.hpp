@@ -135,12 +135,12 @@ class any_shape {
   }
 
   // Throws `shape_error` unless it is fully known.
-  constexpr small_vector<std::int64_t, 8> sizes() const {
+  constexpr small_vector<std::int64_t> sizes() const {
     if (!is_fully_known()) {
       detail::throw_shape_error(
           {.kind = error_kind::unknown_size, .note = text::of("the sizes of ", to_text(), " are not all known")});
     }
-    small_vector<std::int64_t, 8> all;
+    small_vector<std::int64_t> all;
     for (const entry& e : axes_) all.push_back(e.size);
     return all;
   }

@@ -30,7 +30,7 @@ class matcher {
   constexpr int declared_output(const parameter& p, const int* earlier, bool has_function) {
     if (!p.has_pattern || (has_function && p.pattern.kind == shape_syntax::unranked)) return -1;
     if (p.same_as < 0) return build_output(p);
-    return e_.add_shape(e_.shapes[earlier[p.same_as]].first, p.pattern.count, element_of(p));
+    return e_.add_shape(e_.shapes.data_[earlier[p.same_as]].first, p.pattern.count, element_of(p));
   }
 
   constexpr element_type element_of(const parameter& p) const {
@@ -98,7 +98,7 @@ class matcher {
   [[gnu::always_inline]] constexpr bool match_input(int i, int shape) {
     const parameter& p = signature_.parameters[i < signature_.input_count ? i : signature_.input_count - 1];
     if (!p.has_pattern || shape < 0) return true;
-    const shape_record& record = e_.shapes[shape];
+    const shape_record& record = e_.shapes.data_[shape];
     const int rank = record.rank;
     const int first = record.first;
     if (record.element != element_type::unspecified) match_element(p, record.element, shape, i);
@@ -163,7 +163,7 @@ class matcher {
 
   constexpr void match_expression(int index, operand actual) {
     const size_syntax& size = signature_.sizes[index];
-    if (size.pinned >= 0 || !is_value_of(size, e_.dims[actual.dim])) match_formula(index, actual);
+    if (size.pinned >= 0 || !is_value_of(size, e_.dims.data_[actual.dim])) match_formula(index, actual);
   }
 
   // Whether `4*H`, `I+H` or the like is plainly that number, so that no diagnostic will want its recipe.
@@ -176,7 +176,7 @@ class matcher {
       if (tokens[i].kind == token_kind::number) continue;
       const int dim = tokens[i].kind == token_kind::name ? variables_[static_cast<int>(values[i])].dim : -1;
       if (dim < 0) return false;
-      const dim_record& variable = e_.dims[dim];
+      const dim_record& variable = e_.dims.data_[dim];
       if (variable.expression != known) return false;
       values[i] = variable.value;
     }

@@ -11,7 +11,7 @@
 // They have no default values, so that a fresh context touches none of its inline storage.
 namespace conform::detail {
 
-using index_list = small_vector<int, 20>;
+using index_list = small_vector<int, 32>;
 
 // How a dimension came to be. This is its recipe: diagnostics quote it and plans compute by it.
 enum class source : unsigned char {

@@ -42,7 +42,7 @@ class solver : public store {
 
   // The common case, kept short: it is true of two numbers without names, or the two have one expression.
   [[gnu::always_inline]] constexpr bool holds_at_once(relation kind, int subject, int other) {
-    const dim_record* const all = dims.data();
+    const dim_record* const all = dims.data_;
     const int x = all[subject].parent == subject ? subject : find(subject);
     const int y = all[other].parent == other ? other : find(other);
     const dim_record& a = all[x];
@@ -68,7 +68,7 @@ class solver : public store {
   }
 
   constexpr void require_size(operand size) {
-    if (dims[size.dim].may_be_negative) require_nonnegative(size);
+    if (dims.data_[size.dim].may_be_negative) require_nonnegative(size);
   }
 
   constexpr int operate(size_op op, operand a, operand b) {

@@ -20,22 +20,25 @@ class table : public small_vector<Record, Inline> {
     int guarded;
   };
 
-  constexpr bool is_guarded(int i) const { return i < guarded_; }
+  // The hottest paths read these directly, since a call is what costs time in constant evaluation.
+  using small_vector<Record, Inline>::data_;
+  using small_vector<Record, Inline>::size_;
+  int guarded = 0;  // records from here on are dropped by an undo, so need no saving
 
   [[gnu::noinline]] constexpr Record& edit(int i) {
     Record& record = (*this)[i];
-    if (i < guarded_) *edits_.extend(1) = {i, record};
+    if (i < guarded) *edits_.extend(1) = {i, record};
     return record;
   }
 
   constexpr mark begin_changes() {
-    const mark m{this->size(), edits_.size(), guarded_};
-    guarded_ = m.size;
+    const mark m{size_, edits_.size(), guarded};
+    guarded = m.size;
     return m;
   }
   constexpr void keep(mark m) {
-    guarded_ = m.guarded;
-    if (guarded_ == 0) edits_.truncate(0);
+    guarded = m.guarded;
+    if (guarded == 0) edits_.truncate(0);
   }
   constexpr void undo(mark m) {
     while (edits_.size() > m.edits) {
@@ -43,7 +46,7 @@ class table : public small_vector<Record, Inline> {
       edits_.pop_back();
     }
     this->truncate(m.size);
-    guarded_ = m.guarded;
+    guarded = m.guarded;
   }
 
  private:
@@ -53,7 +56,6 @@ class table : public small_vector<Record, Inline> {
   };
 
   small_vector<saved, Inline / 2> edits_;
-  int guarded_ = 0;  // records from here on are dropped by an undo, so need no saving
 };
 
 // Owns dimensions, shapes and conditions, and answers what is known about each by now.
@@ -77,7 +79,7 @@ class store {
   // ---- Dimensions
 
   constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1, size_op op = {}) {
-    const int dim = dims.size();
+    const int dim = dims.size_;
     *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, op, value < 0, false};
     return dim;
   }
@@ -113,20 +115,20 @@ class store {
   }
 
   constexpr int find(int dim) {
-    const dim_record* const all = dims.data();
+    const dim_record* const all = dims.data_;
     const int top = all[dim].parent;
     return all[top].parent == top ? top : find_far(dim);
   }
 
   // An undo makes `younger` a root again, so its record need not be saved.
   constexpr void join_roots(int older, int younger) {
-    dims[younger].parent = older;
-    if (dims.is_guarded(younger)) joined_.push_back(younger);
+    dims.data_[younger].parent = older;
+    if (younger < dims.guarded) joined_.push_back(younger);
   }
 
   // The record that holds what is known about `dim`, up to date.
   constexpr int root(int dim) {
-    const dim_record* const all = dims.begin();
+    const dim_record* const all = dims.data_;
     const int top = all[dim].parent == dim ? dim : find(dim);
     if (all[top].expression > known && all[top].version != version) refresh(top);
     return top;
@@ -175,21 +177,21 @@ class store {
   // ---- Shapes
 
   constexpr int add_shape(int first, int rank, element_type element) {
-    const int shape = shapes.size();
+    const int shape = shapes.size_;
     *shapes.extend(1) = {first, rank, shape, 0, limits::rank, -1, element, false};
     return shape;
   }
 
   // The record that holds the rank and axes of `shape`.
   constexpr int structure(int shape) {
-    const shape_record* const all = shapes.data();
+    const shape_record* const all = shapes.data_;
     const int top = all[shape].link;
     return all[top].link == top ? top : linked_structure(shape);
   }
 
   // The same for reading a rank and axes, which a record that has a rank holds itself.
   [[gnu::always_inline]] constexpr const shape_record& layout(int shape) {
-    const shape_record& own = shapes[shape];
+    const shape_record& own = shapes.data_[shape];
     return own.rank >= 0 ? own : shapes[linked_structure(shape)];
   }
   constexpr int rank(int shape) { return layout(shape).rank; }
@@ -269,7 +271,7 @@ class store {
     shapes.keep(m.shapes);
     conditions.keep(m.conditions);
     watchers.keep(m.watchers);
-    if (!dims.is_guarded(0)) joined_.truncate(0);
+    if (dims.guarded == 0) joined_.truncate(0);
   }
   [[gnu::cold, gnu::noinline]] constexpr void undo(const mark& m) {
     dims.undo(m.dims);
@@ -347,7 +349,7 @@ class store {
     d.value = pool.leading(f);
   }
 
-  small_vector<int, 64> joined_;
+  small_vector<int, 160> joined_;
   small_vector<text> printed_;  // an expression links to its text, since every piece of a split prints it again
 };
 

@@ -2,7 +2,6 @@
 
 #include <initializer_list>
 #include <optional>
-#include <utility>
 
 #include "conform/inference/shape_operations.hpp"
 
@@ -11,22 +10,6 @@ namespace conform::detail {
 // The part of `context` that knows more about a tensor than its shape: the elements of a constant, and the
 // shapes behind a resource. Both travel with the handle, from node to node.
 class value_operations : public shape_operations {
-  // Above its callers, or Clang would not instantiate it in time for constant evaluation.
-  constexpr shape_handle pairwise(shape_handle resource, const shape_list& theirs, auto combine) {
-    const undo_on_failure guard(e_);
-    shape_list ours = contents(resource).value_or(shape_list());
-    if (ours.size() != theirs.size()) {
-      e_.fail(error_kind::structure,
-              {"one resource holds ", counted(ours.size(), "tensor"), " but the other ", theirs.size()});
-    }
-    bool kept = true;
-    for (int i = 0; i < ours.size() && !e_.failed; ++i) {
-      const shape_handle both = combine(ours[i], theirs[i]);
-      kept = same_handle(std::exchange(ours[i], both), both) && kept;
-    }
-    return e_.failed || kept ? resource : with_contents(resource, ours);
-  }
-
  public:
   // ---- Constant inputs
 
@@ -46,12 +29,10 @@ class value_operations : public shape_operations {
   }
 
   // Empty if the tensor is not a constant.
-  constexpr std::optional<dim_list> values(shape_handle shape) {
-    const attachment_record attached = attachment(shape);
-    if (attached.value_count < 0) return std::nullopt;
-    dim_list list;
-    for (int i = 0; i < attached.value_count; ++i) list.push_back(e_.dim(e_.axes[attached.first_value + i]));
-    return list;
+  template <std::same_as<dim_list> List = dim_list>  // a template, so that only its users pay for the std::optional
+  constexpr std::optional<List> values(shape_handle shape) {
+    if (attachment(shape).value_count < 0) return std::nullopt;
+    return any_values(shape);
   }
 
   // The element of a scalar, or the one at `index` of a vector; a new unknown if the tensor is not a constant.
@@ -74,13 +55,13 @@ class value_operations : public shape_operations {
   constexpr shape_handle shape_from_values(shape_handle vector) {
     require_integer_element(vector);
     const dim_handle length = with_rank(vector, 1)[0];
-    std::optional<dim_list> dims = values(vector);
-    if (!dims) {
+    if (attachment(vector).value_count < 0) {
       const std::optional<std::int64_t> rank = length.value();
       return rank ? unknown_shape(*rank) : unknown_shape();
     }
-    for (dim_handle& dim : *dims) dim = dim.is_literal(-1) ? unknown_dim() : dim;
-    return make_shape(*dims);
+    dim_list dims = any_values(vector);
+    for (dim_handle& dim : dims) dim = dim.is_literal(-1) ? unknown_dim() : dim;
+    return make_shape(dims);
   }
 
   // Also takes a scalar, which must be -1, as an unknown rank.
@@ -125,26 +106,22 @@ class value_operations : public shape_operations {
   }
 
   // Empty if nothing is known about them.
-  constexpr std::optional<shape_list> contents(shape_handle resource) {
-    const attachment_record attached = attachment(resource);
-    if (attached.content_count < 0) return std::nullopt;
-    shape_list list;
-    for (int i = 0; i < attached.content_count; ++i) list.push_back(e_.shape(e_.axes[attached.first_content + i]));
-    return list;
+  template <std::same_as<shape_list> List = shape_list>
+  constexpr std::optional<List> contents(shape_handle resource) {
+    if (!has_contents(resource)) return std::nullopt;
+    return any_contents(resource);
   }
 
   // `resource`, with its contents merged with, or relaxed against, those of `other`.
   constexpr shape_handle merge_contents(shape_handle resource, shape_handle other) {
-    const std::optional<shape_list> theirs = contents(other);
-    if (!theirs) return resource;
-    if (!contents(resource)) return with_contents(resource, *theirs);
-    return pairwise(resource, *theirs, [this](shape_handle a, shape_handle b) { return merge(a, b); });
+    if (!has_contents(other)) return resource;
+    if (!has_contents(resource)) return with_contents(resource, any_contents(other));
+    return pairwise(resource, other, true);
   }
   constexpr shape_handle relax_contents(shape_handle resource, shape_handle other) {
-    const std::optional<shape_list> theirs = contents(other);
-    if (!contents(resource)) return resource;
-    if (!theirs) return attach(resource, nothing_attached);
-    return pairwise(resource, *theirs, [this](shape_handle a, shape_handle b) { return relax(a, b); });
+    const bool is_known = has_contents(other);
+    if (!has_contents(resource)) return resource;
+    return is_known ? pairwise(resource, other, false) : attach(resource, nothing_attached);
   }
 
   // ---- Loops
@@ -153,7 +130,7 @@ class value_operations : public shape_operations {
   // so where they differ the result has a new unknown, or is no longer a constant.
   constexpr shape_handle relax(shape_handle a, shape_handle b) {
     shape_handle both = relax_axes(a, b);
-    if (!same_handle(both, a) && contents(a)) both = with_contents(both, *contents(a));
+    if (!same_handle(both, a) && has_contents(a)) both = with_contents(both, any_contents(a));
     if (attachment_record attached = attachment(both);
         attached.value_count >= 0 && !same_values(attached, attachment(b))) {
       attached.value_count = -1;
@@ -168,6 +145,39 @@ class value_operations : public shape_operations {
   constexpr attachment_record attachment(shape_handle shape) {
     const int index = e_.shapes[e_.take(shape)].attachment;
     return index < 0 ? nothing_attached : e_.attachments[index];
+  }
+
+  constexpr bool has_contents(shape_handle resource) { return attachment(resource).content_count >= 0; }
+
+  // Each is empty if there are none.
+  constexpr dim_list any_values(shape_handle shape) {
+    const attachment_record attached = attachment(shape);
+    dim_list list;
+    for (int i = 0; i < attached.value_count; ++i) list.push_back(e_.dim(e_.axes[attached.first_value + i]));
+    return list;
+  }
+  constexpr shape_list any_contents(shape_handle resource) {
+    const attachment_record attached = attachment(resource);
+    shape_list list;
+    for (int i = 0; i < attached.content_count; ++i) list.push_back(e_.shape(e_.axes[attached.first_content + i]));
+    return list;
+  }
+
+  constexpr shape_handle pairwise(shape_handle resource, shape_handle other, bool merges) {
+    const undo_on_failure guard(e_);
+    shape_list ours = any_contents(resource);
+    const shape_list theirs = any_contents(other);
+    if (ours.size() != theirs.size()) {
+      e_.fail(error_kind::structure,
+              {"one resource holds ", counted(ours.size(), "tensor"), " but the other ", theirs.size()});
+    }
+    bool kept = true;
+    for (int i = 0; i < ours.size() && !e_.failed; ++i) {
+      const shape_handle both = merges ? merge(ours[i], theirs[i]) : relax(ours[i], theirs[i]);
+      kept = kept && same_handle(ours[i], both);
+      ours[i] = both;
+    }
+    return e_.failed || kept ? resource : with_contents(resource, ours);
   }
 
   constexpr shape_handle attach(shape_handle shape, attachment_record attached) {

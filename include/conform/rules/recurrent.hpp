@@ -83,7 +83,7 @@ struct gru_cell {
 };
 
 // Inputs: x, then a state for each of `widths`. The first width is also that of each direction's output.
-constexpr void recurrent_layers(context& c, const auto& o, const dim_list& widths) {
+constexpr void recurrent_layers(context& c, const rnn_options& o, const dim_list& widths) {
   c.require_at_least(c.size(o.input_size), 1);
   c.require_at_least(c.size(o.hidden_size), 1);
   const dim_handle layers = c.let("num_layers", o.num_layers);
@@ -120,16 +120,17 @@ struct lstm {
       return c.fail(error_kind::input_count, "h0 and c0 must be given together but ", c.input(1) ? "c0" : "h0",
                     " is absent");
     }
+    const rnn_options shared{o.input_size, o.hidden_size, o.num_layers, o.bidirectional, o.batch_first};
     const dim_handle hidden = c.size(o.hidden_size);
     const dim_handle projection = c.size(o.proj_size, 0);
     c.require_at_least(projection, 0);
-    if (projection.is_literal(0) && !projection.is_named()) return recurrent_layers(c, o, {hidden, hidden});
+    if (projection.is_literal(0) && !projection.is_named()) return recurrent_layers(c, shared, {hidden, hidden});
     c.require_at_least(hidden, 1);
     c.require_at_most(projection, hidden - 1, "a projection must shrink the state");
     // A size that is read at run time may be 0, which means no projection. A name promises one.
     if (projection.is_named()) c.require_at_least(projection, 1);
     const bool may_be_off = !projection.is_named() && !projection.value();
-    recurrent_layers(c, o, {may_be_off ? c.unknown_dim() : projection, hidden});
+    recurrent_layers(c, shared, {may_be_off ? c.unknown_dim() : projection, hidden});
   }
 };
 

@@ -158,10 +158,14 @@ class small_vector {
     return same == size_ && same == other.size_;
   }
 
+ protected:
+  T* data_ = nullptr;
+  int size_ = 0;
+
  private:
   // Items that have constructors are dear to make, so there are fewer to spare.
   [[gnu::noinline]] constexpr void grow(int needed) {
-    int capacity = __is_trivially_constructible(T) ? (Inline > 8 ? Inline : 16) : (sizeof(T) > 64 ? 2 : 4);
+    int capacity = __is_trivially_constructible(T) ? (Inline > 32 ? Inline / 2 : 16) : (sizeof(T) > 64 ? 2 : 4);
     if (capacity < 2 * capacity_) capacity = 2 * capacity_;
     if (capacity < needed) capacity = needed;
     if (capacity <= Inline && !__builtin_is_constant_evaluated()) capacity = Inline + 1;
@@ -194,8 +198,6 @@ class small_vector {
     other.size_ = other.capacity_ = 0;
   }
 
-  T* data_ = nullptr;
-  int size_ = 0;
   int capacity_ = 0;
   [[no_unique_address]] std::conditional_t<(Inline > 0), detail::room<T, Inline>, detail::no_room> local_;
 };

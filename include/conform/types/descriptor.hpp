@@ -43,7 +43,7 @@ class lowered_call {
   context c;
   engine& e = access::engine_of(c);
   index_list slots;  // the dimensions that are held at run time
-  small_vector<int, 4> integer_slots;
+  small_vector<int, 8> integer_slots;
   shape_list outputs;
   bool has_any_shape = false;
 
@@ -57,7 +57,8 @@ class lowered_call {
       const argument_descriptor& argument = site.arguments[i];
       if (argument.kind >= argument_kind::dim) {
         sizes.push_back(lower_size_argument(argument));
-      } else if (const int shape = lower(argument); sizes.empty() && !is_past_inputs(*site.rule, i)) {
+      } else if (const int shape = lower(argument);
+                 sizes.empty() && (i < site.rule->signature->input_count || !takes_size_lists(*site.rule))) {
         inputs.push_back(shape);
       } else {
         admit(e, shape, -1);
@@ -76,8 +77,8 @@ class lowered_call {
   }
 
  private:
-  static constexpr bool is_past_inputs(const erased_rule& rule, int i) {
-    if (i < rule.signature->input_count || rule.signature->variadic_inputs()) return false;
+  static constexpr bool takes_size_lists(const erased_rule& rule) {
+    if (rule.signature->variadic_inputs()) return false;
     for (const attribute_info& info : rule.list_attributes()) {
       if (info.type == attribute_type(opt::size()) || info.type == attribute_type(opt::sizes())) return true;
     }
