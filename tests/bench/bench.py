@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -31,12 +32,12 @@ def instructions():
         subprocess.run([sys.executable, f"{check}.py", f"{check}.cpp", compiler, *FLAGS])
 
 
-def google_benchmark(name, command, *arguments):
-    """The fastest repetition of each benchmark."""
-    subprocess.run([*command, "-lbenchmark", "-pthread", "-o", build / name], check=True)
+def google_benchmark(name, command, *arguments, **environment):
+    """The fastest repetition of each benchmark. Without a command, the program is already built."""
+    if command:
+        subprocess.run([*command, "-lbenchmark", "-pthread", "-o", build / name], check=True)
     options = ["--benchmark_format=json", "--benchmark_repetitions=9", "--benchmark_min_time=0.2", *arguments]
-    options.append("--benchmark_enable_random_interleaving=true")
-    runs = json.loads(subprocess.check_output([build / name, *options]))["benchmarks"]
+    runs = json.loads(subprocess.check_output([build / name, *options], env=os.environ | environment))["benchmarks"]
     if any(run.get("error_occurred") for run in runs):
         sys.exit(f"a benchmark of {name} failed")
     runs = sorted((run for run in runs if run["run_type"] == "iteration"), key=lambda run: -run["cpu_time"])
@@ -62,25 +63,32 @@ def peers():
     return times
 
 
+KEPT = ", heap kept"
+
+
 def speed():
     ours = google_benchmark("speed", ["g++", *FLAGS, "-O2", "-DNDEBUG", here / "speed.cpp"])
     debug = google_benchmark("debug", ["g++", *FLAGS, here / "speed.cpp"], "--benchmark_filter=typed")
+    # By default glibc gives freed memory back to the system, and each repetition then pays for its pages again.
+    keep = {"GLIBC_TUNABLES": "glibc.malloc.trim_threshold=0x40000000:glibc.malloc.mmap_max=0"}
+    heavy = ["--benchmark_filter=llama|graph|checkpoint", "--benchmark_enable_random_interleaving=true"]
+    ours |= {f"{name}{KEPT}": run for name, run in google_benchmark("speed", None, *heavy, **keep).items()}
     theirs = peers()
     table("Run time", "conform", "Allocations", "Peer", "Faster by")
-    for name, peer in ("block_lstm", "TensorFlow"), ("matmul", "TensorFlow"), ("llama", "PyTorch"):
+    for name, peer in ("block_lstm", "TensorFlow"), ("matmul", "TensorFlow"), ("llama", "PyTorch"), ("llama" + KEPT, "PyTorch"):
         time = ours[name]["cpu_time"]
         versus = [f"{peer} skipped (see --peers)", ""]
-        if name in theirs:
-            versus = [f"{peer} {duration(theirs[name])}", f"{theirs[name] / time:.1f}x"]
+        if other := theirs.get(name.removesuffix(KEPT)):
+            versus = [f"{peer} {duration(other)}", f"{other / time:.1f}x"]
         row(name, duration(time), f"{ours[name]['allocations']:.0f}", *versus)
     for level, runs in ("-O2", ours), ("-O0", debug):
         run = runs["typed_block_lstm"]
         row(f"typed block_lstm, all ?, {level}", duration(run["cpu_time"]), f"{run['allocations']:.0f}", "", "")
     table("Growth", "10,000", "100,000", "Time", "Memory")
-    for name in "graph", "checkpoint":
-        small, large = ours[f"{name}/10000"], ours[f"{name}/100000"]
+    for name, heap in product(("graph", "checkpoint"), ("", KEPT)):
+        small, large = ours[f"{name}/10000{heap}"], ours[f"{name}/100000{heap}"]
         cells = [f"{duration(run['cpu_time'])}, {run['bytes'] / 1e6:.1f} MB" for run in (small, large)]
-        row(name, *cells, *(f"{large[key] / small[key]:.1f}x" for key in ("cpu_time", "bytes")))
+        row(name + heap, *cells, *(f"{large[key] / small[key]:.1f}x" for key in ("cpu_time", "bytes")))
 
 
 def compile_cost(compiler, source, *flags):
