@@ -40,7 +40,6 @@ class engine : public solver {
   constexpr dim_handle dim(operand o);
   constexpr dim_handle dim(int index);
   constexpr shape_handle shape(int index, int input = -1);  // empty for an index of -1
-  constexpr shape_handle own_shape(int index);
 
   // A handle that is not this context's fails, and reads as an unknown.
   constexpr operand take(dim_handle h);
@@ -277,8 +276,6 @@ constexpr shape_handle engine::shape(int index, int input) {
   if (index < 0) return {};
   return shape_handle(reference{this, index, serial_, static_cast<std::int16_t>(input < placed_inputs ? input : -1)});
 }
-
-constexpr shape_handle engine::own_shape(int index) { return shape_handle(reference{this, index, serial_, -1}); }
 
 constexpr void engine::list_axes(const shape_record& s, int input, dim_handle* out) {
   const int* const all = axes.data() + s.first;

@@ -49,7 +49,7 @@ class invoker : public value_operations {
     index_list indices;
     int* const taken = indices.extend(inputs.size());
     const shape_handle* const given = inputs.data();
-    for (int i = 0, count = inputs.size(); i < count; ++i) taken[i] = given[i] ? e_.take(given[i]) : -1;
+    for (int i = 0, count = inputs.size(); i < count; ++i) taken[i] = e_.take_optional(given[i]);
     return indices;
   }
 

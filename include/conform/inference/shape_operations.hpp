@@ -288,7 +288,7 @@ class shape_operations : public dim_operations {
 
  private:
   constexpr shape_handle made(int first, int rank, element_type element) {
-    return e_.own_shape(e_.add_shape(first, rank, element));
+    return e_.shape(e_.add_shape(first, rank, element));
   }
 
   [[gnu::noinline]] constexpr shape_handle learn_rank(shape_handle shape, int index, std::int64_t low,

@@ -112,8 +112,7 @@ class item_operations {
   }
 
   static constexpr text path_to(std::string_view path, item parent, int i) {
-    if (parent.is_list()) return text::of(path, '[', i, ']');
-    return text::of(path, path.empty() ? "" : ".", parent.key(i));
+    return child_path(path, !parent.is_list(), parent.key(i), i);
   }
 
   static constexpr item counterpart(item of, item in, int i) { return of.is_list() ? in[i] : in.find(of.key(i), i); }

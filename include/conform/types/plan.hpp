@@ -37,7 +37,6 @@ struct plan {
   bool is_list = false;     // the number of outputs is not part of the type
   int missing_output = -1;  // one that has a size which the arguments do not give
   int missing_axis = 0;
-  int slot_count = 0;
   int output_count = 0;
   int step_count = 0;
   output_shape outputs[most_outputs]{};
@@ -57,7 +56,6 @@ class planner {
     lowered_call call(site, nullptr, true);
     plan out;
     out.refuted = call.c.failed();
-    out.slot_count = call.slots.size();
     if (!out.refuted) planner(call.e, out).fill(call);
     return out;
   }
