@@ -29,12 +29,11 @@ need_listed() {
 configure() {
   local stamp=$build/packages.stamp installed
   installed=$( (dpkg-query -W 2>/dev/null || true) | cksum)
-  if [ ! -f "$build/build.ninja" ] || ! grep -qs develop.ini "$build/meson-private/cmd_line.txt"; then
-    rm -rf "$build/meson-private"  # Meson reads a native file only into a fresh configuration
+  if [ ! -f "$build/build.ninja" ] || ! grep -qs develop.ini "$build/meson-private/cmd_line.txt" ||
+    [ "$(cat "$stamp" 2>/dev/null)" != "$installed" ]; then
+    # Only a fresh configuration reads a native file, or looks again for a header that was missing.
+    rm -rf "$build/meson-private"
     meson setup "$build" "$root" --native-file "$root/tests/tools/develop.ini" "$@" >&2
-  elif [ "$(cat "$stamp" 2>/dev/null)" != "$installed" ]; then
-    meson configure --clearcache "$build" >&2
-    meson setup --reconfigure "$build" "$root" >&2
   fi
   echo "$installed" >"$stamp"
 }
