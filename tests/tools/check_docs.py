@@ -116,7 +116,7 @@ for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
     faults += [] if (Path(page).parent / link).exists() else [f"broken link: {link}"]
 
 if Path(page).name == "diagnostics.md":
-    enumerators = re.search(r"enum class error_kind.*?{(.*?)}", (ROOT / "include/conform/inference/diagnostic.hpp").read_text(), re.S)
+    enumerators = re.search(r"enum class error_kind.*?{(.*?)}", (ROOT / "include/conform/diagnostics/diagnostic.hpp").read_text(), re.S)
     kinds = set(re.findall(r"^ +(\w+)", enumerators[1], re.M))
     shown = set(re.findall(r"^### `(\w+)`\n(?:(?!^#).)*?^```diff", markdown, re.M | re.S))
     faults += [f"error_kind and the page's examples disagree on {kind}" for kind in sorted(kinds ^ shown)]

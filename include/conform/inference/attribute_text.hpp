@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/inference/scanner.hpp"
+#include "conform/notation/scanner.hpp"
 
 namespace conform::detail {
 

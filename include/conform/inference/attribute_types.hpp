@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "conform/inference/any_shape.hpp"
+#include "conform/notation/any_shape.hpp"
 #include "conform/support/limits.hpp"
 
 // Field types for a rule's options, beside bool, std::int64_t, double, element_type and enums.

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "conform/inference/attribute_types.hpp"
-#include "conform/inference/scanner.hpp"
+#include "conform/notation/scanner.hpp"
 
 // For each type of attribute: what a diagnostic calls it, how it prints, and how it is read from text.
 namespace conform::detail {

@@ -4,8 +4,8 @@
 
 #include "conform/algebra/prover.hpp"
 #include "conform/algebra/witness.hpp"
-#include "conform/inference/result.hpp"
-#include "conform/inference/syntax.hpp"
+#include "conform/diagnostics/result.hpp"
+#include "conform/notation/syntax.hpp"
 
 namespace conform {
 

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "conform/engine/program.hpp"
 #include "conform/inference/context.hpp"
-#include "conform/inference/program.hpp"
 
 // What a graph still has to satisfy once it is inferred, and checking that against real sizes.
 namespace conform {

@@ -3,9 +3,9 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "conform/diagnostics/result.hpp"
 #include "conform/inference/attributes.hpp"
 #include "conform/inference/invoker.hpp"
-#include "conform/inference/result.hpp"
 
 namespace conform {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "conform/inference/any_shape.hpp"
-#include "conform/inference/solver.hpp"
+#include "conform/engine/solver.hpp"
+#include "conform/notation/any_shape.hpp"
 
 namespace conform {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "conform/inference/handles.hpp"
-#include "conform/inference/syntax.hpp"
+#include "conform/notation/syntax.hpp"
 
 // Brings text and values into a context. Shapes arrive unchecked, so that the rule that first takes one can name
 // the input whose size is impossible.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "conform/inference/signature.hpp"
 #include "conform/inference/value_operations.hpp"
+#include "conform/notation/signature.hpp"
 
 namespace conform::detail {
 

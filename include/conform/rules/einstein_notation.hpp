@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/inference/scanner.hpp"
+#include "conform/notation/scanner.hpp"
 
 // Parsers for the equation of einsum and the pattern of rearrange. After either, ask `in` whether it failed.
 namespace conform::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conform/inference/program.hpp"
+#include "conform/engine/program.hpp"
 #include "conform/types/descriptor.hpp"
 
 namespace conform::detail {

@@ -11,8 +11,8 @@
 #include <system_error>
 #include <utility>
 
-#include "conform/inference/result.hpp"
-#include "conform/inference/scanner.hpp"
+#include "conform/diagnostics/result.hpp"
+#include "conform/notation/scanner.hpp"
 
 // Finds the JSON in a file, or says what the file is instead.
 namespace conform::detail {

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "conform/inference/result.hpp"
+#include "conform/diagnostics/result.hpp"
 #include "conform/models/checkpoint/tensor.hpp"
 
 namespace conform::detail {

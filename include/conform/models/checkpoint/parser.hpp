@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "conform/inference/result.hpp"
+#include "conform/diagnostics/result.hpp"
 #include "conform/models/checkpoint/tables.hpp"
 #include "conform/models/checkpoint/tensor.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "conform/inference/diagnostic.hpp"
+#include "conform/diagnostics/diagnostic.hpp"
 
 namespace conform {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "conform/inference/syntax.hpp"
+#include "conform/notation/syntax.hpp"
 #include "conform/support/small_vector.hpp"
 
 // A parsed schema. Its records refer to each other by index.

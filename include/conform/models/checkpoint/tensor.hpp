@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "conform/inference/any_shape.hpp"
+#include "conform/notation/any_shape.hpp"
 
 namespace conform {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/inference/syntax.hpp"
+#include "conform/notation/syntax.hpp"
 
 // name(x: E[...batch, I], w: E[I+H, 4*H], bias?: [4*H], more...) -> h: E[...batch, H], rest...
 namespace conform::detail {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "conform/algebra/arithmetic.hpp"
-#include "conform/inference/diagnostic.hpp"
+#include "conform/diagnostics/diagnostic.hpp"
 #include "conform/support/limits.hpp"
 
 namespace conform::detail {

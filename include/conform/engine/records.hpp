@@ -4,8 +4,8 @@
 
 #include "conform/algebra/arithmetic.hpp"
 #include "conform/algebra/interner.hpp"
-#include "conform/inference/element_type.hpp"
-#include "conform/inference/signature.hpp"
+#include "conform/notation/element_type.hpp"
+#include "conform/notation/signature.hpp"
 
 // What a context stores. Records refer to each other by index, with -1 for none.
 // They have no default values, so that a fresh context touches none of its inline storage.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "conform/inference/diagnostic.hpp"
-#include "conform/inference/store.hpp"
+#include "conform/diagnostics/diagnostic.hpp"
+#include "conform/engine/store.hpp"
 
 namespace conform::detail {
 

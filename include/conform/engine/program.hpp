@@ -1,6 +1,6 @@
 #pragma once
 
-#include "conform/inference/store.hpp"
+#include "conform/engine/store.hpp"
 
 namespace conform::detail {
 

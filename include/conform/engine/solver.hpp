@@ -1,9 +1,9 @@
 #pragma once
 
 #include "conform/algebra/witness.hpp"
-#include "conform/inference/explain.hpp"
-#include "conform/inference/result.hpp"
-#include "conform/inference/store.hpp"
+#include "conform/diagnostics/result.hpp"
+#include "conform/engine/explainer.hpp"
+#include "conform/engine/store.hpp"
 
 namespace conform::detail {
 

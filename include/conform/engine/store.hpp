@@ -5,8 +5,8 @@
 
 #include "conform/algebra/algebra.hpp"
 #include "conform/algebra/printer.hpp"
-#include "conform/inference/any_shape.hpp"
-#include "conform/inference/records.hpp"
+#include "conform/engine/records.hpp"
+#include "conform/notation/any_shape.hpp"
 
 namespace conform::detail {
 

@@ -3,8 +3,8 @@
 #include <string_view>
 
 #include "conform/algebra/arithmetic.hpp"
-#include "conform/inference/element_type.hpp"
-#include "conform/inference/scanner.hpp"
+#include "conform/notation/element_type.hpp"
+#include "conform/notation/scanner.hpp"
 
 // The one grammar of sizes and shapes, read into flat tables. Types, signatures and run-time text all use it.
 namespace conform::detail {

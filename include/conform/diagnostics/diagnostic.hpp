@@ -1,0 +1,139 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "conform/support/small_vector.hpp"
+#include "conform/support/text.hpp"
+
+namespace conform {
+
+enum class error_kind : unsigned char {
+  rank,
+  size,
+  lower_bound,
+  upper_bound,
+  divisibility,
+  broadcast,
+  element_type,
+  overflow,
+  axis,          // an axis or index out of range
+  unknown_size,  // a size is needed that nothing gives
+  syntax,
+  limit,
+  input_count,
+  unknown_rule,
+  no_shape_rule,
+  unknown_attribute,
+  attribute_type,
+  attribute_value,
+  missing_attribute,
+  output_unset,
+  structure,    // nested tensors or parameters are not laid out as expected
+  expectation,  // a shape test did not get what it expected
+  misuse,       // of the API, such as a handle from another context
+  other
+};
+
+// Where a size that a diagnostic mentions came from.
+struct size_origin {
+  text variable;  // the rule's name for it, if it has one
+  text value;
+  text input;    // empty for an attribute
+  int axis = 0;  // -1 if `input` is not a tensor
+};
+
+// A mistake as data. `message()` is the one place that words it, for the compiler and for the running program.
+struct diagnostic {
+  error_kind kind = error_kind::other;
+  text node{};  // the graph node or the path of layers
+  text rule{};
+  text input{};  // the input at fault, or else whatever the sentence is about
+  std::optional<int> axis{};
+  text formula{};  // how the rule computes `expected`
+  text expected{};
+  text actual{};
+  small_vector<size_origin> origins{};
+  text note{};     // a reason; the whole sentence where nothing is `expected`
+  text witness{};  // values of names that tell `expected` and `actual` apart
+  text shape{};    // of `input`
+  text hint{};     // what would fit
+
+  // One line of ASCII without quotes or backslashes, which GCC 12 would print escaped.
+  constexpr text message() const {
+    text out;
+    if (!node.empty()) out.append(node, ": ");
+    if (!rule.empty()) out.append(rule, ": ");
+    const bool compares = !expected.empty() || !formula.empty();
+    out.append(detail::either(compares, comparison(), note));
+    for (int i = 0; i < origins.size(); ++i) out.append(i == 0 ? " (" : ", ", describe(origins[i]));
+    if (!origins.empty()) out.append(')');
+    if (compares && !note.empty()) out.append("; ", note);
+    if (!witness.empty()) out.append("; they differ when ", witness);
+    if (!shape.empty()) out.append("; ", input, " is ", shape);
+    if (!hint.empty()) out.append("; ", hint);
+    return printable(out);
+  }
+
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const diagnostic& error) {
+    return out << error.message();
+  }
+
+ private:
+  constexpr text comparison() const {
+    text out = input;
+    if (axis) out.append(input.empty() ? "axis " : " axis ", *axis);
+    out.append(" must be ", relation(), formula, !formula.empty() && !expected.empty() ? " = " : "", expected);
+    if (!actual.empty()) out.append(" but is ", actual);
+    return out;
+  }
+
+  constexpr const char* relation() const {
+    switch (kind) {
+      case error_kind::lower_bound: return "at least ";
+      case error_kind::upper_bound: return "at most ";
+      case error_kind::divisibility: return "evenly divisible by ";
+      case error_kind::broadcast: return "1 or ";
+      default: return "";
+    }
+  }
+
+  static constexpr text describe(const size_origin& origin) {
+    text out = text::of(origin.variable, origin.variable.empty() ? "" : " = ", origin.value);
+    if (!origin.input.empty()) out.append(" from ", origin.input);
+    if (!origin.input.empty() && origin.axis >= 0) out.append(" axis ", origin.axis);
+    return out;
+  }
+
+  static constexpr text printable(std::string_view raw) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    small_vector<char> out;
+    for (const char c : raw) {
+      const auto byte = static_cast<unsigned char>(c);
+      if (byte >= ' ' && byte <= '~' && c != '"' && c != '\'' && c != '\\') {
+        out.push_back(c);
+      } else {
+        const char escaped[] = {'<', '0', 'x', digits[byte / 16U], digits[byte % 16U], '>'};
+        out.append(escaped, sizeof escaped);
+      }
+    }
+    return std::string_view(out.begin(), static_cast<std::size_t>(out.size()));
+  }
+};
+
+namespace detail {
+
+// The start of a user's text, for quoting in a message.
+constexpr text excerpt(std::string_view source) {
+  constexpr std::size_t longest = 80;
+  return text::of(source.substr(0, longest), source.size() <= longest ? "" : " and so on");
+}
+
+// `1 input`, `2 inputs`
+constexpr text counted(long long count, std::string_view noun) {
+  return text::of(count, ' ', noun, count == 1 ? "" : "s");
+}
+
+}  // namespace detail
+}  // namespace conform
