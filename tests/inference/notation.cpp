@@ -32,7 +32,14 @@ std::string repeated(std::string_view part, int times) {
 
 }  // namespace
 
+static_assert(element_bits(element_type::i4) == 4 && element_bytes(element_type::i4) == 0);
+static_assert(element_bits(element_type::c128) == 128 && element_bytes(element_type::c128) == 16);
+static_assert(is_integer_element(element_type::u4) && is_floating_element(element_type::f4e2m1));
+static_assert(!is_integer_element(element_type::other) && !is_floating_element(element_type::other));
+static_assert(element_name(element_type::other) == "other" && static_cast<int>(element_type::string) == 18);
+
 TEST_CASE("what prints parses back") {
+  for (const char* text : {"i4[2]", "u4[2]", "f4e2m1[2]"}) CHECK(parsed(text) == text);
   for (const char* text :
        {"[]", "?", "-", "f32?", "bf16[B,T=7,?,4*H,0]", "[P+S=9,min(T,W)]", "[9223372036854775807]"}) {
     CHECK(parsed(text) == text);

@@ -25,20 +25,24 @@ enum class element_type : unsigned char {
   f64,
   c64,
   c128,
-  string
+  string,
+  i4,
+  u4,
+  f4e2m1,
+  other  // a tensor's type that is known, and is none of the above
 };
 
 namespace detail {
 
 struct element_info {
   std::string_view name;
-  int bytes;
+  int bits;
 };
 
-inline constexpr element_info element_table[] = {{"", 0},       {"bool", 1},   {"i8", 1},    {"i16", 2},   {"i32", 4},
-                                                 {"i64", 8},    {"u8", 1},     {"u16", 2},   {"u32", 4},   {"u64", 8},
-                                                 {"f8e4m3", 1}, {"f8e5m2", 1}, {"f16", 2},   {"bf16", 2},  {"f32", 4},
-                                                 {"f64", 8},    {"c64", 8},    {"c128", 16}, {"string", 0}};
+inline constexpr element_info element_table[] = {
+    {"", 0},     {"bool", 8},   {"i8", 8},     {"i16", 16},   {"i32", 32}, {"i64", 64},   {"u8", 8},   {"u16", 16},
+    {"u32", 32}, {"u64", 64},   {"f8e4m3", 8}, {"f8e5m2", 8}, {"f16", 16}, {"bf16", 16},  {"f32", 32}, {"f64", 64},
+    {"c64", 64}, {"c128", 128}, {"string", 0}, {"i4", 4},     {"u4", 4},   {"f4e2m1", 4}, {"other", 0}};
 
 // `unspecified` if no type has that name.
 constexpr element_type element_named(std::string_view name) {
@@ -62,13 +66,19 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   return out << element_name(type);
 }
 
-// 0 for `unspecified` and `string`.
-constexpr int element_bytes(element_type type) { return detail::element_table[static_cast<int>(type)].bytes; }
+// 0 for `unspecified`, `string` and `other`.
+constexpr int element_bits(element_type type) { return detail::element_table[static_cast<int>(type)].bits; }
 
-constexpr bool is_integer_element(element_type type) { return type >= element_type::i8 && type <= element_type::u64; }
+// 0 also for the 4-bit types, which have no size in whole bytes.
+constexpr int element_bytes(element_type type) { return element_bits(type) / 8; }
+
+constexpr bool is_integer_element(element_type type) {
+  return (type >= element_type::i8 && type <= element_type::u64) || type == element_type::i4 ||
+         type == element_type::u4;
+}
 
 constexpr bool is_floating_element(element_type type) {
-  return type >= element_type::f8e4m3 && type <= element_type::f64;
+  return (type >= element_type::f8e4m3 && type <= element_type::f64) || type == element_type::f4e2m1;
 }
 
 }  // namespace conform
