@@ -94,7 +94,7 @@ class planned_call {
       arguments_.push_back({kind, {}, static_cast<int>(dims.size()), dims.data()});
     }
     const auto rule = rules().find(r.op)->with(r.attributes).erased();
-    *plan_ = detail::planner::make({&rule, arguments_.data(), static_cast<int>(arguments_.size())});
+    *plan_ = detail::planner::make({rule, arguments_.data(), static_cast<int>(arguments_.size())});
   }
 
   const detail::plan& plan() const { return *plan_; }

@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstdint>
 
+#include "conform/support/build_mode.hpp"
+
 // Checked 64-bit arithmetic: the one meaning of each operator of the notation.
 namespace conform::detail {
 

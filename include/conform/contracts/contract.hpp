@@ -35,7 +35,7 @@ constexpr int read_pattern(engine& e, contract_terms& terms) {
   return add_unchecked_shape(e, dims, pattern.element);
 }
 
-struct contract {
+struct contract : builtin<contract> {
   static constexpr std::string_view signature = "contract(expected?, tensor) -> refined";
 
   static constexpr void infer(context& c, const contract_terms& given) {
@@ -89,7 +89,7 @@ struct contract {
 class named_contract {
  public:
   constexpr named_contract(const contract_terms& terms, std::string_view name)
-      : title_(text::of("wrong shape for ", name)), rule_(erase<contract>(terms, {})) {
+      : title_(text::of("wrong shape for ", name)), terms_{{}, terms} {
     for (int i = 0; i < 3; ++i) parameters_[i] = signature_.parameters[i];
     parameters_[1].name = name;
     signature_.parameters = parameters_;
@@ -125,7 +125,8 @@ class named_contract {
   text title_;
   parameter parameters_[3]{};
   signature_view signature_ = signature_of<contract>;
-  rule_with_options<contract_terms> rule_;
+  stored_options<contract_terms> terms_;
+  erased_rule rule_ = erase<contract>(&terms_);
 };
 
 // What a tensor is called where its caller gave no name.

@@ -13,8 +13,12 @@ namespace conform::detail {
 class ledger {
  public:
   // `expected` is null if the terms hold a pattern. Gives the refined shape.
-  [[gnu::noinline]] constexpr result<any_shape> check(contract_terms terms, const any_shape* expected,
-                                                      const any_shape& actual, std::string_view name) {
+  constexpr result<any_shape> check(contract_terms terms, const any_shape* expected, const any_shape& actual,
+                                    std::string_view name) {
+    return compiled_once<&ledger::run_check>::call(*this, terms, expected, actual, name);
+  }
+  [[gnu::noinline]] constexpr result<any_shape> run_check(contract_terms terms, const any_shape* expected,
+                                                          const any_shape& actual, std::string_view name) {
     context c;
     engine& e = access::engine_of(c);
     // Before any name has a value, so that 4*H stays a formula.

@@ -25,7 +25,8 @@ struct fixed_terms {
   static constexpr contract_terms value{.pattern = Pattern.view(), .compares_element = ComparesElement};
 
   static constexpr const signature_view& parsed_signature() { return signature_of<contract>; }
-  constexpr auto erased() const { return erase<contract>(value, {}); }
+  static constexpr stored_options<contract_terms> stored{{}, value};
+  static constexpr erased_rule erased() { return erase<contract>(&stored); }
 };
 
 constexpr shape_syntax syntax_of(std::string_view pattern) {
@@ -102,7 +103,7 @@ class typed_contract {
   // Takes the sizes alone, so that a contract that holds need not keep its shapes in memory.
   [[noreturn, gnu::cold, gnu::noinline]] static void fail(const int64_t* sizes, std::string_view name,
                                                           std::source_location where) {
-    const outcome reserve(diagnose(analysed::site, sizes));
+    const outcome reserve(compiled_once<&diagnose>::call(analysed::site(), sizes));
     throw_shape_error(
         named(with_sizes(describe<Expected>::argument, sizes),
               with_sizes(describe<Actual>::argument, sizes + describe<Expected>::held), name, *reserve.get()),

@@ -23,7 +23,10 @@ class solver : public store {
     return is_first && !quiet;
   }
 
-  [[gnu::cold, gnu::noinline]] constexpr void report(const diagnostic& error, int in_frame = -1) {
+  [[gnu::cold]] constexpr void report(const diagnostic& error, int in_frame = -1) {
+    compiled_once<&solver::keep_failure>::call(*this, error, in_frame);
+  }
+  [[gnu::cold, gnu::noinline]] constexpr void keep_failure(const diagnostic& error, int in_frame) {
     failure = outcome(new diagnostic(explainer(*this, in_frame).located(error)));
   }
   [[gnu::cold, gnu::noinline]] constexpr void report(error_kind kind, text_pieces sentence) {
@@ -58,8 +61,11 @@ class solver : public store {
   }
 
   // The rest of `require`.
-  [[gnu::noinline]] constexpr void submit(relation kind, operand subject, operand other, const char* reason = nullptr,
-                                          int related = -1) {
+  constexpr void submit(relation kind, operand subject, operand other, const char* reason = nullptr, int related = -1) {
+    compiled_once<&solver::judge_new>::call(*this, kind, subject, other, reason, related);
+  }
+  [[gnu::noinline]] constexpr void judge_new(relation kind, operand subject, operand other, const char* reason,
+                                             int related) {
     if (failed) return;
     const condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
     const ruling r = judge(c, -1);
@@ -77,7 +83,7 @@ class solver : public store {
     const dim_record& y = dims[b.dim];
     int64_t value = 0;
     if (x.expression != known || y.expression != known || !compute(op, x.value, y.value, value)) {
-      return operate_on_forms(op, a, b);
+      return compiled_once<&solver::operate_on_forms>::call(*this, op, a, b);
     }
     return add_dim(source::operation, known, value, a.dim, b.dim, op);
   }

@@ -229,7 +229,7 @@ class store {
     const form f = is_known(top) ? dims[top].label : dims[top].expression;
     if (f == no_form || has_unknown(top)) return {};
     if (const form atom = pool.sole_atom(f); atom != no_form && pool.is_symbol(atom)) return pool.name_of(atom);
-    if (pool[f].link < 0) pool.set_link(f, printed_.push_back(printer::print(pool, f).words));
+    if (pool[f].link < 0) pool.set_link(f, printed_.push_back(compiled_once<&printer::print>::call(pool, f).words));
     return printed_[pool[f].link];
   }
 
@@ -318,7 +318,7 @@ class store {
   constexpr bool is_stale(int top) const { return dims[top].expression > known && dims[top].version != version; }
 
   constexpr void refresh(int top) {
-    if (names_pinned || pool[dims[top].expression].has_unknown) refresh_chain(top);
+    if (names_pinned || pool[dims[top].expression].has_unknown) compiled_once<&store::refresh_chain>::call(*this, top);
   }
   // Bindings can form chains as long as the graph, so this keeps its own stack.
   [[gnu::noinline]] constexpr void refresh_chain(int top) {

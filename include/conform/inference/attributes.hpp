@@ -100,7 +100,7 @@ class attributes {
   template <class Options>
   static constexpr void bind(Options& options, detail::engine& e, std::string_view source, size_arguments arguments) {
     attributes binder(e, arguments);
-    if (!source.empty()) binder.read_entries(source, list(options));
+    if (!source.empty()) detail::compiled_once<&attributes::read_entries>::call(binder, source, list(options));
     if (e.failed) return;
     options.declare(binder);
     if (binder.next_argument_ < arguments.size()) binder.refuse_arguments();

@@ -182,7 +182,7 @@ class context : public detail::invoker {
                                      size_arguments sizes = {}) {
     result<shape_list> outputs(std::in_place);
     const bool had_failed = e_.failed;
-    invoke(*this, rule.erased(), take_all(inputs), sizes, node, *outputs);
+    detail::compiled_once<&context::invoke>::call(*this, *this, rule.erased(), take_all(inputs), sizes, node, *outputs);
     if (e_.failed) hand_over_failure(outputs, had_failed);
     return outputs;
   }
@@ -192,7 +192,7 @@ class context : public detail::invoker {
   constexpr shape_list call(const Rule& rule, input_list inputs, size_arguments sizes = {},
                             std::string_view node = {}) {
     shape_list outputs;
-    invoke(*this, rule.erased(), take_all(inputs), sizes, node, outputs);
+    detail::compiled_once<&context::invoke>::call(*this, *this, rule.erased(), take_all(inputs), sizes, node, outputs);
     return outputs;
   }
 

@@ -46,17 +46,33 @@ struct options_for<Definition> {
   using type = decltype(options_in(+Definition::infer));
 };
 
+// The base of each rule in `builtin_rules`, which the compiled mode compiles once.
+template <class Definition>
+struct builtin {};
+
+template <class Definition>
+concept is_builtin = __is_base_of(builtin<Definition>, Definition);
+
 template <class Options>
-struct rule_with_options : erased_rule {
-  Options options;
+struct stored_options : erased_options {
+  Options value;
 };
 
 template <class Options>
-constexpr bool bind_options(Options& options, std::string_view given, context& c, size_arguments sizes) {
-  if (!std::same_as<Options, no_options> || !given.empty() || !sizes.empty()) {
-    attributes::bind(options, access::engine_of(c), given, sizes);
-  }
-  return !c.failed();
+constexpr Options options_or_defaults(const stored_options<Options>* stored) {
+  if (stored != nullptr) return stored->value;
+  return {};
+}
+
+template <class Options>
+constexpr void bind_options(Options& options, const erased_rule& rule, context& c, size_arguments sizes) {
+  attributes::bind(options, access::engine_of(c), rule.attributes, sizes);
+}
+
+// A rule without options still has to refuse attributes and sizes.
+constexpr void run_without_options(const erased_rule& rule, context& c, size_arguments sizes, const rule_body* body) {
+  if (no_options none; !rule.attributes.empty() || !sizes.empty()) bind_options(none, rule, c, sizes);
+  if (!c.failed()) access::run_signature(c, body);
 }
 
 template <class Definition, class Options>
@@ -72,22 +88,46 @@ struct definition_body : rule_body {
   }
 };
 
-template <class Definition, class Options>
-constexpr void run_definition(const erased_rule& rule, std::string_view given, context& c, size_arguments sizes) {
+template <class Definition, class Options = typename options_for<Definition>::type>
+constexpr void run_definition(const erased_rule& rule, context& c, size_arguments sizes) {
   using body_type = definition_body<Definition, Options>;
-  body_type body{{&body_type::call}, static_cast<const rule_with_options<Options>&>(rule).options};
-  if (bind_options(body.options, given, c, sizes)) access::run_signature(c, has_function<Definition> ? &body : nullptr);
+  const auto* const stored = static_cast<const stored_options<Options>*>(rule.options);
+  body_type body{{&body_type::call}, options_or_defaults(stored)};
+  const rule_body* const function = has_function<Definition> ? &body : nullptr;
+  if constexpr (std::same_as<Options, no_options>) {
+    compiled_once<&run_without_options>::call(rule, c, sizes, function);
+  } else {
+    bind_options(body.options, rule, c, sizes);
+    if (!c.failed()) compiled_once<&access::run_signature>::call(c, function);
+  }
 }
 
 template <class Options>
 constexpr small_vector<attribute_info> list_attributes() {
-  return attributes::list(Options{});
+  if constexpr (std::same_as<Options, no_options>) {
+    return {};
+  } else {
+    return attributes::list(Options{});
+  }
 }
 
-template <class Definition, class Options>
-constexpr rule_with_options<Options> erase(const Options& options, std::string_view attributes) {
-  return {{&signature_of<Definition>, &run_definition<Definition, Options>, &list_attributes<Options>, attributes},
-          options};
+template <class Definition>
+constexpr erased_rule with_default_options() {
+  return {&signature_of<Definition>, &run_definition<Definition>,
+          &list_attributes<typename options_for<Definition>::type>};
+}
+
+template <class Definition>
+constexpr erased_rule erase(const erased_options* options = nullptr, std::string_view attributes = {}) {
+  erased_rule rule;
+  if constexpr (is_builtin<Definition>) {
+    rule = compiled_once<&with_default_options<Definition>>::call();
+  } else {
+    rule = with_default_options<Definition>();
+  }
+  rule.options = options;
+  rule.attributes = attributes;
+  return rule;
 }
 
 }  // namespace detail

@@ -16,12 +16,16 @@ using input_list = list_view<shape_handle>;
 
 namespace detail {
 
-// A rule with its type erased. A rule with options derives from this to carry them.
+// The base of a rule's options, whatever their type.
+struct erased_options {};
+
+// A rule with its type erased. It refers to its attributes and its options.
 struct erased_rule {
   const signature_view* signature = nullptr;
-  void (*run)(const erased_rule&, std::string_view attributes, context&, size_arguments) = nullptr;
+  void (*run)(const erased_rule&, context&, size_arguments) = nullptr;
   small_vector<attribute_info> (*list_attributes)() = nullptr;
-  std::string_view attributes;
+  std::string_view attributes{};
+  const erased_options* options = nullptr;  // null for the defaults
 };
 
 // A rule's function with its type erased. It is derived from to carry what the function needs.
@@ -165,7 +169,7 @@ class invoker : public value_operations {
       if (shape < 0 ? is_plain && !s.parameters[i].optional : shapes[shape].unchecked) is_plain = false;
     }
     if (!is_plain) check_inputs(inputs);
-    if (!e_.failed) rule.run(rule, rule.attributes, self, sizes);
+    if (!e_.failed) rule.run(rule, self, sizes);
   }
 
   [[gnu::noinline]] constexpr void check_inputs(const index_list& inputs) {

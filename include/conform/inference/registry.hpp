@@ -18,10 +18,6 @@ struct port_info {
 
 // A rule that a registry owns, valid as long as that registry. A context can apply it.
 class registered_rule {
-  struct erased_form : detail::erased_rule {
-    const detail::erased_rule* original;
-  };
-
  public:
   std::string_view name() const { return rule_->signature->name; }
   std::string_view signature() const { return rule_->signature->source; }
@@ -38,12 +34,8 @@ class registered_rule {
     return copy;
   }
 
-  erased_form erased() const {
-    erased_form out{*rule_, rule_};
-    out.run = [](const detail::erased_rule& self, std::string_view given, context& c, size_arguments sizes) {
-      const detail::erased_rule& original = *static_cast<const erased_form&>(self).original;
-      original.run(original, given, c, sizes);
-    };
+  detail::erased_rule erased() const {
+    detail::erased_rule out = *rule_;
     if (!attributes_.empty()) out.attributes = attributes_;
     return out;
   }
@@ -90,23 +82,30 @@ constexpr result<any_shapes> infer_on(context& c, const erased_rule& rule, const
   return snapshot(c, outputs);
 }
 
+constexpr result<any_shapes> infer_on_text(const erased_rule& rule, std::string_view inputs) {
+  context c;
+  return infer_on(c, rule, lower_shapes(access::engine_of(c), inputs));
+}
+
+constexpr result<any_shapes> infer_on_shapes(const erased_rule& rule, list_view<any_shape> inputs) {
+  context c;
+  index_list shapes;
+  for (int i = 0; i < inputs.size(); ++i) shapes.push_back(lower_shape(access::engine_of(c), inputs[i]));
+  return infer_on(c, rule, shapes);
+}
+
 }  // namespace detail
 
 // Runs a rule on inputs in the notation, such as `[2,?];[B,4];-`. Sizes and ranks may be unknown.
 template <shape_rule Rule>
 constexpr result<any_shapes> infer(const Rule& rule, std::string_view inputs) {
-  context c;
-  return detail::infer_on(c, rule.erased(), detail::lower_shapes(detail::access::engine_of(c), inputs));
+  return detail::compiled_once<&detail::infer_on_text>::call(rule.erased(), inputs);
 }
 
 // The same on shapes, however many there are.
 template <shape_rule Rule>
 constexpr result<any_shapes> infer(const Rule& rule, list_view<any_shape> inputs) {
-  context c;
-  detail::index_list shapes;
-  for (int i = 0; i < inputs.size(); ++i)
-    shapes.push_back(detail::lower_shape(detail::access::engine_of(c), inputs[i]));
-  return detail::infer_on(c, rule.erased(), shapes);
+  return detail::compiled_once<&detail::infer_on_shapes>::call(rule.erased(), inputs);
 }
 
 // Rules by name. Any number of threads may add, look up and infer at once: rules are never changed or removed.
@@ -124,7 +123,7 @@ class registry {
   // Adds a rule object under the name in its signature. Each `add` fails if that name is taken.
   template <shape_rule Rule>
   result<registered_rule> add(const Rule& rule) {
-    return insert(new holder<std::remove_cvref_t<decltype(rule.erased())>>(rule.erased()));
+    return insert(new object_entry<Rule>(rule));
   }
 
   // Adds a rule from a signature. One whose outputs have no shapes declares an op without a rule.
@@ -142,7 +141,7 @@ class registry {
   result<registered_rule> find(std::string_view name) const {
     while (!name.empty() && detail::is_space(name.front())) name.remove_prefix(1);
     while (!name.empty() && detail::is_space(name.back())) name.remove_suffix(1);
-    if (const entry* found = search(buckets_[bucket_of(name)].load(), name)) return registered_rule(found->rule);
+    if (const entry* found = search(buckets_[bucket_of(name)].load(), name)) return registered_rule(&found->rule);
     small_vector<std::string_view> names;
     for (const registered_rule& rule : unordered()) names.push_back(rule.name());
     return detail::unknown_rule(name, names);
@@ -173,7 +172,7 @@ class registry {
     entry& operator=(const entry&) = delete;
     virtual ~entry() = default;
 
-    const detail::erased_rule* rule = nullptr;
+    detail::erased_rule rule;
     entry* next = nullptr;
   };
 
@@ -187,26 +186,28 @@ class registry {
     }
   };
 
-  template <class Erased>
-  struct holder final : entry {
-    explicit holder(const Erased& given) : erased(given) { rule = &erased; }
-    Erased erased;
+  // Copies the rule's attributes, which the object may only refer to.
+  template <class Rule>
+  struct object_entry final : entry {
+    explicit object_entry(const Rule& given) : object(given), attributes(given.erased().attributes) {
+      rule = object.erased();
+      rule.attributes = attributes;
+    }
+
+    Rule object;
+    text attributes;
   };
 
   template <class Function>
-  struct parsed_entry final : entry, detail::erased_rule {
+  struct parsed_entry final : entry, detail::erased_options {
     parsed_entry(std::string_view given, Function f) : source(given), function(std::move(f)) {
-      signature = &view;
-      list_attributes = &detail::list_attributes<detail::no_options>;
-      run = &run_parsed;
-      rule = this;
+      rule = {&view, &run, &detail::list_attributes<detail::no_options>, {}, this};
     }
 
-    static void run_parsed(const erased_rule& self, std::string_view given, context& c, size_arguments sizes) {
-      detail::no_options none;
-      const body call{{&body::call}, static_cast<const parsed_entry&>(self).function};
-      if (!detail::bind_options(none, given, c, sizes)) return;
-      detail::access::run_signature(c, std::is_null_pointer_v<Function> ? nullptr : &call);
+    static void run(const detail::erased_rule& self, context& c, size_arguments sizes) {
+      const body call{{&body::call}, static_cast<const parsed_entry*>(self.options)->function};
+      detail::compiled_once<&detail::run_without_options>::call(self, c, sizes,
+                                                                std::is_null_pointer_v<Function> ? nullptr : &call);
     }
 
     struct body : detail::rule_body {
@@ -230,23 +231,23 @@ class registry {
   small_vector<registered_rule> unordered() const {
     small_vector<registered_rule> all;
     for (const head& bucket : buckets_) {
-      for (const entry* e = bucket.load(); e != nullptr; e = e->next) all.push_back(registered_rule(e->rule));
+      for (const entry* e = bucket.load(); e != nullptr; e = e->next) all.push_back(registered_rule(&e->rule));
     }
     return all;
   }
 
   static const entry* search(const entry* list, std::string_view name) {
-    while (list != nullptr && list->rule->signature->name != name) list = list->next;
+    while (list != nullptr && list->rule.signature->name != name) list = list->next;
     return list;
   }
 
   // Takes ownership.
   result<registered_rule> insert(entry* made) {
-    const detail::signature_view& signature = *made->rule->signature;
+    const detail::signature_view& signature = *made->rule.signature;
     head& bucket = buckets_[bucket_of(signature.name)];
     made->next = bucket.load();
     while (!signature.malformed && !signature.name.empty() && search(made->next, signature.name) == nullptr) {
-      if (bucket.replace(made->next, made)) return registered_rule(made->rule);
+      if (bucket.replace(made->next, made)) return registered_rule(&made->rule);
     }
     diagnostic error{.kind = error_kind::misuse,
                      .note = signature.name.empty()

@@ -3,6 +3,8 @@
 #include <iosfwd>
 #include <string_view>
 
+#include "conform/support/build_mode.hpp"
+
 namespace conform {
 
 // Optional everywhere: `unspecified` agrees with every type.

@@ -54,7 +54,7 @@ struct rotary_embedding_options {
 
 namespace detail {
 
-struct scaled_dot_product_attention {
+struct scaled_dot_product_attention : builtin<scaled_dot_product_attention> {
   static constexpr std::string_view signature =
       "scaled_dot_product_attention(q: E?, k: E?, v: E?, mask?) -> output: E?";
 
@@ -102,7 +102,7 @@ struct scaled_dot_product_attention {
   }
 };
 
-struct multi_head_attention {
+struct multi_head_attention : builtin<multi_head_attention> {
   static constexpr std::string_view signature =
       "multi_head_attention(query: E?, key: E?, value: E?, key_padding_mask?, attn_mask?) -> output: E?, weights: E?";
 
@@ -156,13 +156,13 @@ struct multi_head_attention {
   }
 };
 
-struct additive_attention {
+struct additive_attention : builtin<additive_attention> {
   static constexpr std::string_view signature =
       "additive_attention(query: E[...batch,L,Q], key: E[...batch,S,K], value: E[...batch,S,V], w_query: E[Q,A], "
       "w_key: E[K,A], v: E[A], key_padding_mask?: [...batch,S]) -> context: E[...batch,L,V], weights: E[...batch,L,S]";
 };
 
-struct split_heads {
+struct split_heads : builtin<split_heads> {
   static constexpr std::string_view signature = "split_heads(x: E?) -> y: E?";
   static constexpr void infer(context& c, const split_heads_options& o) {
     const shape_handle x = c.with_rank_at_least(c.input(0), 2);
@@ -171,16 +171,16 @@ struct split_heads {
   }
 };
 
-struct merge_heads {
+struct merge_heads : builtin<merge_heads> {
   static constexpr std::string_view signature = "merge_heads(x: E[...,H,T,D]) -> y: E[...,T,H*D]";
 };
 
-struct append_kv_cache {
+struct append_kv_cache : builtin<append_kv_cache> {
   static constexpr std::string_view signature =
       "append_kv_cache(cache: E[...,P,D], update: E[...,T,D]) -> cache: E[...,P+T,D]";
 };
 
-struct rotary_embedding {
+struct rotary_embedding : builtin<rotary_embedding> {
   static constexpr std::string_view signature = "rotary_embedding(x: E?, cos?: F?, sin?: F?) -> y: E?";
 
   static constexpr void infer(context& c, const rotary_embedding_options& o) {

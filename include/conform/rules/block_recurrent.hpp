@@ -27,27 +27,27 @@ struct takes_block_lstm_options {
   using options = block_lstm_options;
 };
 
-struct lstm_block_cell : takes_block_lstm_options {
+struct lstm_block_cell : builtin<lstm_block_cell>, takes_block_lstm_options {
   static constexpr std::string_view signature =
       "lstm_block_cell(x: E[B,I], cs_prev: E[B,H], h_prev: E[B,H], w: E[I+H,4*H], wci: E[H], wcf: E[H], wco: E[H], "
       "b: E[4*H]) -> i: E[B,H], cs: E[B,H], f: E[B,H], o: E[B,H], ci: E[B,H], co: E[B,H], h: E[B,H]";
 };
 
-struct lstm_block_cell_grad : takes_block_lstm_options {
+struct lstm_block_cell_grad : builtin<lstm_block_cell_grad>, takes_block_lstm_options {
   static constexpr std::string_view signature =
       "lstm_block_cell_grad(x: E[B,I], cs_prev: E[B,H], h_prev: E[B,H], w: E[I+H,4*H], wci: E[H], wcf: E[H], "
       "wco: E[H], b: E[4*H], i: E[B,H], cs: E[B,H], f: E[B,H], o: E[B,H], ci: E[B,H], co: E[B,H], cs_grad: E[B,H], "
       "h_grad: E[B,H]) -> cs_prev_grad: E[B,H], dicfo: E[B,4*H], wci_grad: E[H], wcf_grad: E[H], wco_grad: E[H]";
 };
 
-struct block_lstm : takes_block_lstm_options {
+struct block_lstm : builtin<block_lstm>, takes_block_lstm_options {
   static constexpr std::string_view signature =
       "block_lstm(seq_len_max: int[], x: E[T,B,I], cs_prev: E[B,H], h_prev: E[B,H], w: E[I+H,4*H], wci: E[H], "
       "wcf: E[H], wco: E[H], b: E[4*H]) -> i: E[T,B,H], cs: E[T,B,H], f: E[T,B,H], o: E[T,B,H], ci: E[T,B,H], "
       "co: E[T,B,H], h: E[T,B,H]";
 };
 
-struct block_lstm_grad : takes_block_lstm_options {
+struct block_lstm_grad : builtin<block_lstm_grad>, takes_block_lstm_options {
   static constexpr std::string_view signature =
       "block_lstm_grad(seq_len_max: int[], x: E[T,B,I], cs_prev: E[B,H], h_prev: E[B,H], w: E[I+H,4*H], wci: E[H], "
       "wcf: E[H], wco: E[H], b: E[4*H], i: E[T,B,H], cs: E[T,B,H], f: E[T,B,H], o: E[T,B,H], ci: E[T,B,H], "
@@ -55,13 +55,13 @@ struct block_lstm_grad : takes_block_lstm_options {
       "h_prev_grad: E[B,H], w_grad: E[I+H,4*H], wci_grad: E[H], wcf_grad: E[H], wco_grad: E[H], b_grad: E[4*H]";
 };
 
-struct gru_block_cell {
+struct gru_block_cell : builtin<gru_block_cell> {
   static constexpr std::string_view signature =
       "gru_block_cell(x: E[B,I], h_prev: E[B,H], w_ru: E[I+H,2*H], w_c: E[I+H,H], b_ru: E[2*H], b_c: E[H]) "
       "-> r: E[B,H], u: E[B,H], c: E[B,H], h: E[B,H]";
 };
 
-struct gru_block_cell_grad {
+struct gru_block_cell_grad : builtin<gru_block_cell_grad> {
   static constexpr std::string_view signature =
       "gru_block_cell_grad(x: E[B,I], h_prev: E[B,H], w_ru: E[I+H,2*H], w_c: E[I+H,H], b_ru: E[2*H], b_c: E[H], "
       "r: E[B,H], u: E[B,H], c: E[B,H], d_h: E[B,H]) "

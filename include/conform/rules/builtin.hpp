@@ -53,8 +53,29 @@ struct rule_table<boost::mp11::mp_list<Definitions...>> {
     return index;
   }
 
-  static void add_to(registry& rules) { (rules.add(basic_rule<Definitions>()).value(), ...); }
+  static void add_to(registry& rules) {
+    static_assert((is_builtin<Definitions> && ...), "a built-in rule X derives from builtin<X>");
+    (rules.add(basic_rule<Definitions>()).value(), ...);
+  }
 };
+
+// One symbol for the whole program, whatever the visibility and the build mode of its parts.
+extern "C" {
+[[gnu::visibility("default")]] inline void* conform_default_registry = nullptr;
+}
+
+// Never destroyed, so that the destructors of static objects can use it.
+template <class Rules>
+registry* shared_registry() {
+  void* shared = __atomic_load_n(&conform_default_registry, __ATOMIC_ACQUIRE);
+  if (shared != nullptr) return static_cast<registry*>(shared);
+  auto* const made = new registry;
+  rule_table<Rules>::add_to(*made);
+  if (__atomic_compare_exchange_n(&conform_default_registry, &shared, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    return made;
+  delete made;
+  return static_cast<registry*>(shared);
+}
 
 // Stands for a name that no rule has, so that `accepts` is false and `error_of` says what `infer` says.
 template <fixed_string Name, class Rules>
@@ -82,11 +103,7 @@ inline constexpr detail::rule_with_text<detail::definition_named<Name>, Attribut
 // A template only so that a file which never uses it does not compile every rule.
 template <class Rules = detail::builtin_rules>
 registry& default_registry() {
-  struct filled : registry {
-    filled() { detail::rule_table<Rules>::add_to(*this); }
-  };
-  static filled rules;
-  return rules;
+  return *detail::compiled_once<&detail::shared_registry<Rules>>::call();
 }
 
 // Runs a rule of the default registry, all as text: infer("matmul", "-", "[B,3];[3,?]").

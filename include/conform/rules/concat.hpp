@@ -44,7 +44,7 @@ struct chunk_options {
 
 namespace detail {
 
-struct concat {
+struct concat : builtin<concat> {
   static constexpr std::string_view signature = "concat(inputs...: E?) -> y: E?";
   static constexpr void infer(context& c, const concat_options& o) {
     int ranked = 0;
@@ -65,7 +65,7 @@ struct concat {
   }
 };
 
-struct stack {
+struct stack : builtin<stack> {
   static constexpr std::string_view signature = "stack(inputs...: E?) -> y: E?";
   static constexpr void infer(context& c, const stack_options& o) {
     shape_handle common = c.input(0);
@@ -87,7 +87,7 @@ constexpr void set_pieces(context& c, std::int64_t axis, dim_handle size, dim_ha
   c.set_output(full, c.replace_dim(x, axis, size_along(c, x, axis) - full * size));
 }
 
-struct split {
+struct split : builtin<split> {
   static constexpr std::string_view signature = "split(x: E?) -> pieces...: E?";
   static constexpr void infer(context& c, const split_options& o) {
     if (o.size.has_value() == o.sizes.has_value()) {
@@ -110,7 +110,7 @@ struct split {
   }
 };
 
-struct chunk {
+struct chunk : builtin<chunk> {
   static constexpr std::string_view signature = "chunk(x: E?) -> pieces...: E?";
   static constexpr void infer(context& c, const chunk_options& o) {
     const dim_handle chunks = c.size(o.chunks);

@@ -182,7 +182,7 @@ struct convolution_inputs {
   }
 };
 
-struct conv {
+struct conv : builtin<conv> {
   static constexpr std::string_view signature = "conv(x: E?, weight: E?, bias?: E?) -> y: E?";
 
   static constexpr void infer(context& c, const conv_options& o) {
@@ -199,7 +199,7 @@ struct conv {
   }
 };
 
-struct conv_transpose {
+struct conv_transpose : builtin<conv_transpose> {
   static constexpr std::string_view signature = "conv_transpose(x: E?, weight: E?, bias?: E?) -> y: E?";
 
   static constexpr void infer(context& c, const conv_transpose_options& o) {
@@ -249,7 +249,7 @@ constexpr void pool(context& c, const per_axis& kernel, const sliding_window& wi
   c.set_output(0, batched_like(c, x, y));
 }
 
-struct max_pool {
+struct max_pool : builtin<max_pool> {
   static constexpr std::string_view signature = "max_pool(x: E?) -> y: E?";
   static constexpr void infer(context& c, const max_pool_options& o) {
     const per_axis kernel(c, "kernel_size", o.kernel_size, 1);
@@ -257,7 +257,7 @@ struct max_pool {
   }
 };
 
-struct avg_pool {
+struct avg_pool : builtin<avg_pool> {
   static constexpr std::string_view signature = "avg_pool(x: E?) -> y: E?";
   static constexpr void infer(context& c, const avg_pool_options& o) {
     const per_axis kernel(c, "kernel_size", o.kernel_size, 1);
@@ -265,7 +265,7 @@ struct avg_pool {
   }
 };
 
-struct adaptive_pool {
+struct adaptive_pool : builtin<adaptive_pool> {
   static constexpr std::string_view signature = "adaptive_pool(x: E?) -> y: E?";
   static constexpr void infer(context& c, const adaptive_pool_options& o) {
     const per_axis sizes(c, "output_size", o.output_size, 0);

@@ -28,7 +28,7 @@ struct cross_entropy_options {
 
 namespace detail {
 
-struct linear {
+struct linear : builtin<linear> {
   static constexpr std::string_view signature = "linear(x: E?, weight: E?, bias?: E?) -> y: E?";
 
   static constexpr void infer(context& c) {
@@ -43,12 +43,12 @@ struct linear {
   }
 };
 
-struct embedding {
+struct embedding : builtin<embedding> {
   static constexpr std::string_view signature =
       "embedding(indices: int[...batch], weight: E[rows,width]) -> y: E[...batch,width]";
 };
 
-struct layer_norm {
+struct layer_norm : builtin<layer_norm> {
   static constexpr std::string_view signature = "layer_norm(x: E?, weight?: E?, bias?: E?) -> y: E?";
 
   static constexpr void infer(context& c, const layer_norm_options& o) {
@@ -66,7 +66,7 @@ struct layer_norm {
   }
 };
 
-struct cross_entropy {
+struct cross_entropy : builtin<cross_entropy> {
   static constexpr std::string_view signature = "cross_entropy(logits: E?, target, weight?: E?) -> loss: E?";
 
   static constexpr void infer(context& c, const cross_entropy_options& o) {

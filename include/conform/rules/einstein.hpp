@@ -50,7 +50,7 @@ struct aligned_input {
   }
 };
 
-struct einsum {
+struct einsum : builtin<einsum> {
   static constexpr std::string_view signature = "einsum(inputs...: E?) -> y: E?";
 
   struct indices {
@@ -105,7 +105,7 @@ struct einsum {
   }
 };
 
-struct rearrange {
+struct rearrange : builtin<rearrange> {
   static constexpr std::string_view signature = "rearrange(x: E?) -> y: E?";
 
   using group = rearrange_pattern::group;

@@ -7,7 +7,7 @@
 namespace conform {
 namespace detail {
 
-struct matmul {
+struct matmul : builtin<matmul> {
   static constexpr std::string_view signature = "matmul(a: E?, b: E?) -> y: E?";
   static constexpr void infer(context& c) {
     const shape_handle a = c.with_rank_at_least(c.input(0), 1);
@@ -26,7 +26,7 @@ struct matmul {
   }
 };
 
-struct broadcast {
+struct broadcast : builtin<broadcast> {
   static constexpr std::string_view signature = "broadcast(inputs...: E?) -> y: E?";
   static constexpr void infer(context& c) {
     // Inputs of known rank must agree among themselves even if another's rank is unknown.

@@ -70,13 +70,13 @@ constexpr void recurrent_cell(context& c, int states, int gates) {
   for (int i = 0; i < states; ++i) c.set_output(i, state);
 }
 
-struct lstm_cell {
+struct lstm_cell : builtin<lstm_cell> {
   static constexpr std::string_view signature =
       "lstm_cell(x: E?, h: E?, c: E?, w_ih: E?, w_hh: E?, b_ih?: E?, b_hh?: E?) -> h: E?, c: E?";
   static constexpr void infer(context& c) { recurrent_cell(c, 2, 4); }
 };
 
-struct gru_cell {
+struct gru_cell : builtin<gru_cell> {
   static constexpr std::string_view signature =
       "gru_cell(x: E?, h: E?, w_ih: E?, w_hh: E?, b_ih?: E?, b_hh?: E?) -> h: E?";
   static constexpr void infer(context& c) { recurrent_cell(c, 1, 3); }
@@ -113,7 +113,7 @@ constexpr void recurrent_layers(context& c, const rnn_options& o, const dim_list
   }
 }
 
-struct lstm {
+struct lstm : builtin<lstm> {
   static constexpr std::string_view signature = "lstm(x: E?, h0?: E?, c0?: E?) -> output: E?, h_n: E?, c_n: E?";
   static constexpr void infer(context& c, const lstm_options& o) {
     if (static_cast<bool>(c.input(1)) != static_cast<bool>(c.input(2))) {
@@ -134,12 +134,12 @@ struct lstm {
   }
 };
 
-struct gru {
+struct gru : builtin<gru> {
   static constexpr std::string_view signature = "gru(x: E?, h0?: E?) -> output: E?, h_n: E?";
   static constexpr void infer(context& c, const rnn_options& o) { recurrent_layers(c, o, {c.size(o.hidden_size)}); }
 };
 
-struct rnn : gru {
+struct rnn : builtin<rnn>, gru {
   static constexpr std::string_view signature = "rnn(x: E?, h0?: E?) -> output: E?, h_n: E?";
 };
 

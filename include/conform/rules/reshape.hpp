@@ -158,7 +158,7 @@ struct regrouping {
   }
 };
 
-struct reshape {
+struct reshape : builtin<reshape> {
   static constexpr std::string_view signature = "reshape(x: E?) -> y: E?";
   static constexpr void infer(context& c, const reshape_options& o) {
     const regrouping all{c, "shape", c.sizes(o.shape), c.element_count(c.input(0))};
@@ -166,7 +166,7 @@ struct reshape {
   }
 };
 
-struct flatten {
+struct flatten : builtin<flatten> {
   static constexpr std::string_view signature = "flatten(x: E?) -> y: E?";
   static constexpr void infer(context& c, const flatten_options& o) {
     const bool is_scalar = c.input(0).rank() == 0 && o.start >= -1 && o.start <= 0 && o.end >= -1 && o.end <= 0;
@@ -188,7 +188,7 @@ struct flatten {
   }
 };
 
-struct unflatten {
+struct unflatten : builtin<unflatten> {
   static constexpr std::string_view signature = "unflatten(x: E?) -> y: E?";
   static constexpr void infer(context& c, const unflatten_options& o) {
     const shape_handle x = c.input(0);
@@ -203,7 +203,7 @@ struct unflatten {
   }
 };
 
-struct permute {
+struct permute : builtin<permute> {
   static constexpr std::string_view signature = "permute(x: E?) -> y: E?";
   static constexpr void infer(context& c, const permute_options& o) {
     const int rank = o.axes.size();
@@ -214,7 +214,7 @@ struct permute {
   }
 };
 
-struct transpose {
+struct transpose : builtin<transpose> {
   static constexpr std::string_view signature = "transpose(x: E?) -> y: E?";
   static constexpr void infer(context& c, const transpose_options& o) {
     const shape_handle x = c.input(0);
@@ -227,7 +227,7 @@ struct transpose {
   }
 };
 
-struct squeeze {
+struct squeeze : builtin<squeeze> {
   static constexpr std::string_view signature = "squeeze(x: E?) -> y: E?";
   static constexpr void infer(context& c, const squeeze_options& o) {
     const shape_handle x = c.input(0);
@@ -243,14 +243,14 @@ struct squeeze {
   }
 };
 
-struct unsqueeze {
+struct unsqueeze : builtin<unsqueeze> {
   static constexpr std::string_view signature = "unsqueeze(x: E?) -> y: E?";
   static constexpr void infer(context& c, const unsqueeze_options& o) {
     c.set_output(0, insert_axis(c, c.input(0), *o.axis, 1));
   }
 };
 
-struct astype {
+struct astype : builtin<astype> {
   static constexpr std::string_view signature = "astype(x) -> y";
   static constexpr void infer(context& c, const astype_options& o) {
     if (o.dtype == element_type::unspecified) c.fail(error_kind::missing_attribute, "attribute dtype is required");

@@ -73,7 +73,7 @@ constexpr dim_handle from_start(context& c, dim_handle index, dim_handle length)
 
 constexpr dim_handle repeated(dim_handle size, dim_handle times) { return times.is_literal(1) ? size : size * times; }
 
-struct slice {
+struct slice : builtin<slice> {
   static constexpr std::string_view signature = "slice(x: E?) -> y: E?";
   static constexpr void infer(context& c, const slice_options& o) {
     const shape_handle x = c.input(0);
@@ -104,7 +104,7 @@ struct slice {
   }
 };
 
-struct narrow {
+struct narrow : builtin<narrow> {
   static constexpr std::string_view signature = "narrow(x: E?) -> y: E?";
   static constexpr void infer(context& c, const narrow_options& o) {
     const shape_handle x = c.input(0);
@@ -121,7 +121,7 @@ struct narrow {
   }
 };
 
-struct pad {
+struct pad : builtin<pad> {
   static constexpr std::string_view signature = "pad(x: E?) -> y: E?";
   static constexpr void infer(context& c, const pad_options& o) {
     const dim_list amounts = c.sizes(o.pad);
@@ -147,7 +147,7 @@ struct pad {
   }
 };
 
-struct tile {
+struct tile : builtin<tile> {
   static constexpr std::string_view signature = "tile(x: E?) -> y: E?";
   static constexpr void infer(context& c, const tile_options& o) {
     const dim_list reps = checked_sizes(c, "reps", o.reps);
@@ -161,7 +161,7 @@ struct tile {
   }
 };
 
-struct repeat_interleave {
+struct repeat_interleave : builtin<repeat_interleave> {
   static constexpr std::string_view signature = "repeat_interleave(x: E?) -> y: E?";
   static constexpr void infer(context& c, const repeat_interleave_options& o) {
     const shape_handle x = c.input(0);
@@ -172,7 +172,7 @@ struct repeat_interleave {
   }
 };
 
-struct broadcast_to {
+struct broadcast_to : builtin<broadcast_to> {
   static constexpr std::string_view signature = "broadcast_to(x: E?) -> y: E?";
   static constexpr const char* reason = "only a plain 1 stretches, so use repeat_interleave or tile to repeat an axis";
 

@@ -55,7 +55,7 @@ constexpr void require_indexable(context& c, dim_handle size, const dim_list& in
   c.require_at_least(size, needed, "no index is valid for an empty axis");
 }
 
-struct gather {
+struct gather : builtin<gather> {
   static constexpr std::string_view signature = "gather(x: E?, index: int?) -> y: E?";
   static constexpr void infer(context& c, const gather_options& o) {
     const std::optional<int> rank = c.input(0).rank() ? c.input(0).rank() : c.input(1).rank();
@@ -71,7 +71,7 @@ struct gather {
   }
 };
 
-struct gather_nd {
+struct gather_nd : builtin<gather_nd> {
   static constexpr std::string_view signature = "gather_nd(x: E?, indices: int?) -> y: E?";
   static constexpr void infer(context& c, const gather_nd_options& o) {
     if (o.batch_dims < 0 || o.batch_dims >= limits::rank) {
@@ -93,7 +93,7 @@ struct gather_nd {
   }
 };
 
-struct index_select {
+struct index_select : builtin<index_select> {
   static constexpr std::string_view signature = "index_select(x: E?, index: int?) -> y: E?";
   static constexpr void infer(context& c, const index_select_options& o) {
     const shape_handle x = c.input(0);
@@ -103,7 +103,7 @@ struct index_select {
   }
 };
 
-struct topk {
+struct topk : builtin<topk> {
   static constexpr std::string_view signature = "topk(x: E?) -> values: E?, indices";
   static constexpr void infer(context& c, const topk_options& o) {
     const shape_handle x = c.input(0);
@@ -116,7 +116,7 @@ struct topk {
   }
 };
 
-struct reduce {
+struct reduce : builtin<reduce> {
   static constexpr std::string_view signature = "reduce(x: E?) -> y: E?";
   static constexpr void infer(context& c, const reduce_options& o) {
     if (!o.axes.has_value() && !o.keepdims) return c.set_output(0, c.make_shape({}));

@@ -87,7 +87,7 @@ constexpr void set_outputs_to(context& c, int count, shape_handle shape) {
   for (int i = 0; i < count; ++i) c.set_output(i, shape);
 }
 
-struct lstm_cell {
+struct lstm_cell : builtin<lstm_cell> {
   static constexpr std::string_view signature =
       "LSTMBlockCell(x, cs_prev, h_prev, w, wci, wcf, wco, b) -> i, cs, f, o, ci, co, h";
   static constexpr void infer(context& c, const tensorflow_lstm_options& o) {
@@ -95,7 +95,7 @@ struct lstm_cell {
   }
 };
 
-struct lstm_cell_grad {
+struct lstm_cell_grad : builtin<lstm_cell_grad> {
   static constexpr std::string_view signature =
       "LSTMBlockCellGrad(x, cs_prev, h_prev, w, wci, wcf, wco, b, i, cs, f, o, ci, co, cs_grad, h_grad) "
       "-> cs_prev_grad, dicfo, wci_grad, wcf_grad, wco_grad";
@@ -117,12 +117,12 @@ struct sequence {
   }
 };
 
-struct lstm : sequence<tensorflow_lstm_options> {
+struct lstm : builtin<lstm>, sequence<tensorflow_lstm_options> {
   static constexpr std::string_view signature =
       "BlockLSTM(seq_len_max: int?, x, cs_prev, h_prev, w, wci, wcf, wco, b) -> i, cs, f, o, ci, co, h";
 };
 
-struct lstm_v2 : sequence<tensorflow_lstm_v2_options> {
+struct lstm_v2 : builtin<lstm_v2>, sequence<tensorflow_lstm_v2_options> {
   static constexpr std::string_view signature =
       "BlockLSTMV2(seq_len_max: int?, x, cs_prev, h_prev, w, wci, wcf, wco, b) -> i, cs, f, o, ci, co, h";
 };
@@ -139,24 +139,24 @@ struct sequence_grad {
   }
 };
 
-struct lstm_grad : sequence_grad {
+struct lstm_grad : builtin<lstm_grad>, sequence_grad {
   static constexpr std::string_view signature =
       "BlockLSTMGrad(seq_len_max: int?, x, cs_prev, h_prev, w, wci, wcf, wco, b, i, cs, f, o, ci, co, h, cs_grad, "
       "h_grad) -> x_grad, cs_prev_grad, h_prev_grad, w_grad, wci_grad, wcf_grad, wco_grad, b_grad";
 };
 
-struct lstm_grad_v2 : sequence_grad {
+struct lstm_grad_v2 : builtin<lstm_grad_v2>, sequence_grad {
   static constexpr std::string_view signature =
       "BlockLSTMGradV2(seq_len_max: int?, x, cs_prev, h_prev, w, wci, wcf, wco, b, i, cs, f, o, ci, co, h, cs_grad, "
       "h_grad) -> x_grad, cs_prev_grad, h_prev_grad, w_grad, wci_grad, wcf_grad, wco_grad, b_grad";
 };
 
-struct gru_cell {
+struct gru_cell : builtin<gru_cell> {
   static constexpr std::string_view signature = "GRUBlockCell(x, h_prev, w_ru, w_c, b_ru, b_c) -> r, u, c, h";
   static constexpr void infer(context& c, const tensorflow_gru_options& o) { set_outputs_to(c, 4, cell_state(c, o.T)); }
 };
 
-struct gru_cell_grad {
+struct gru_cell_grad : builtin<gru_cell_grad> {
   static constexpr std::string_view signature =
       "GRUBlockCellGrad(x, h_prev, w_ru, w_c, b_ru, b_c, r, u, c, d_h) -> d_x, d_h_prev, d_c_bar, d_r_bar_u_bar";
   static constexpr void infer(context& c, const tensorflow_gru_options& o) {

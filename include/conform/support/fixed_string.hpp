@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <string_view>
 
+#include "conform/support/build_mode.hpp"
+
 namespace conform {
 
 // A string literal as a template argument. N counts the closing NUL.

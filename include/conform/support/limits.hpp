@@ -1,5 +1,7 @@
 #pragma once
 
+#include "conform/support/build_mode.hpp"
+
 // Input past one of these gets a diagnostic of kind `limit`.
 namespace conform::limits {
 

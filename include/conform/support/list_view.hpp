@@ -3,6 +3,8 @@
 #include <concepts>
 #include <initializer_list>
 
+#include "conform/support/build_mode.hpp"
+
 namespace conform {
 
 // A parameter that takes braces or a contiguous range. It refers to the items, as std::span would.

@@ -4,6 +4,8 @@
 #include <initializer_list>
 #include <type_traits>
 
+#include "conform/support/build_mode.hpp"
+
 namespace conform {
 namespace detail {
 

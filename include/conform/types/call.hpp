@@ -77,7 +77,7 @@ constexpr result<any_shapes> run_engine_on(const call_site& site, const Args&...
     if constexpr (std::is_base_of_v<any_shape, Arg>) shapes[count++] = &arg;
   };
   (note(args), ...);
-  return run_engine(site, {sizes.values, shapes});
+  return compiled_once<&run_engine>::call(site, {sizes.values, shapes});
 }
 
 // Turns the engine's outputs into `Outputs`, which holds real sizes wherever it has a rank.
@@ -125,26 +125,23 @@ class output_converter {
   }
 };
 
-template <class Rule>
-inline constexpr auto erased_of = Rule().erased();
-
 // A rule on one combination of types. The compiler runs the rule once, here, and keeps the plan.
 template <class Rule, class... Args>
 struct analysis {
-  static constexpr call_site site{&erased_of<Rule>, descriptors<Args...>, sizeof...(Args)};
-  static constexpr plan made = planner::make(site);
+  static constexpr call_site site() { return {Rule::erased(), descriptors<Args...>, sizeof...(Args)}; }
+  static constexpr plan made = planner::make(site());
 
   // The same as `made.refuted`, at less cost where no plan is wanted.
-  static constexpr bool is_refuted = refutes(site);
+  static constexpr bool is_refuted = refutes(site());
 
   // An argument comes from a call that has already been reported.
   static constexpr bool is_aftermath = (std::is_same_v<Args, refuted_shape> || ...);
 
   // Worded only when someone will read it.
   static constexpr text words() {
-    if (const lowered_call call(site, nullptr, false); call.c.failed()) return call.c.status().error().message();
-    const plan missed = planner::make(site);
-    return unknown_output(*site.rule->signature, missed.missing_output, missed.missing_axis,
+    if (const lowered_call call(site(), nullptr, false); call.c.failed()) return call.c.status().error().message();
+    const plan missed = planner::make(site());
+    return unknown_output(*site().rule.signature, missed.missing_output, missed.missing_axis,
                           "pass the size, or a shape that holds its names")
         .message();
   }
@@ -176,14 +173,14 @@ struct outputs_of<Analysis, Bare, std::integer_sequence<int, Output...>> {
 // What a rule's call does when its plan fails.
 template <bool Throws>
 struct diagnosing {
-  const call_site* site;
+  call_site (*site)();
 
   template <class Returned>
   [[gnu::always_inline]] constexpr Returned operator()(const int64_t* sizes) const {
     if constexpr (Throws) {
-      throw_diagnosis(*site, sizes);
+      throw_diagnosis(site(), sizes);
     } else {
-      return Returned(outcome(diagnose(*site, sizes)));
+      return Returned(outcome(compiled_once<&diagnose>::call(site(), sizes)));
     }
   }
 };
@@ -221,7 +218,7 @@ struct typed_call {
     } else if constexpr (throws) {
       return *run<result<type>>(args...);
     } else {
-      return output_converter<type>::convert(run_engine_on(analysed::site, args...), Rule::parsed_signature());
+      return output_converter<type>::convert(run_engine_on(analysed::site(), args...), Rule::parsed_signature());
     }
   }
 };

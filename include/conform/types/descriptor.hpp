@@ -27,7 +27,7 @@ struct describe;
 
 // A typed call. In the compiler it has no values.
 struct call_site {
-  const erased_rule* rule;
+  erased_rule rule;
   const argument_descriptor* arguments;
   int count;
 };
@@ -58,7 +58,7 @@ class lowered_call {
       if (argument.kind >= argument_kind::dim) {
         sizes.push_back(lower_size_argument(argument));
       } else if (const int shape = lower(argument);
-                 sizes.empty() && (i < site.rule->signature->input_count || !takes_size_lists(*site.rule))) {
+                 sizes.empty() && (i < site.rule.signature->input_count || !takes_size_lists(site.rule))) {
         inputs.push_back(shape);
       } else {
         admit(e, shape, -1);
@@ -68,11 +68,11 @@ class lowered_call {
     }
     e.new_conditions = role::checked;
     if (!waits) {
-      access::invoke(c, *site.rule, inputs, sizes, outputs);
-    } else if (site.rule->signature->variadic_outputs()) {
+      access::invoke(c, site.rule, inputs, sizes, outputs);
+    } else if (site.rule.signature->variadic_outputs()) {
       outputs.count_is_known = false;
     } else {
-      for (int i = 0; i < site.rule->signature->output_count; ++i) outputs.push_back(c.unknown_shape());
+      for (int i = 0; i < site.rule.signature->output_count; ++i) outputs.push_back(c.unknown_shape());
     }
   }
 

@@ -17,18 +17,18 @@ inline constexpr unchecked_t unchecked;
 struct construct {
   static constexpr std::string_view signature = "shape(value)";
 };
-template <class Definition>
-inline constexpr auto plain_rule = erase<Definition>(typename options_for<Definition>::type{}, {});
 
 template <class Call>
-inline constexpr plan plan_of = planner::make(Call::site);
+inline constexpr plan plan_of = planner::make(Call::site());
 
 // Whether sizes are possible for these dimensions: not negative, and not [B,B]{3,4} or [2*H]{7}.
 template <class... Dims>
 struct possible {
   static constexpr dim_descriptor dims[sizeof...(Dims)] = {describe<Dims>::dim...};
   static constexpr argument_descriptor argument{argument_kind::shape, {}, sizeof...(Dims), dims};
-  static constexpr call_site site{&plain_rule<std::enable_if_t<sizeof...(Dims) != 0, construct>>, &argument, 1};
+  static constexpr call_site site() {
+    return {erase<std::enable_if_t<sizeof...(Dims) != 0, construct>>(), &argument, 1};
+  }
 
   // Distinct names constrain nothing, which spares the compiler a plan for most shapes.
   static constexpr bool needs_plan() {
@@ -65,7 +65,7 @@ struct possible {
   template <std::same_as<int64_t>... Sizes>
   [[noreturn, gnu::cold, gnu::noinline]] static void refuse(Sizes... sizes) {
     const int64_t given[] = {sizes...};
-    throw_diagnosis(site, given);
+    throw_diagnosis(site(), given);
   }
 };
 

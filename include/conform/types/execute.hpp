@@ -56,7 +56,7 @@ constexpr diagnostic unknown_output(const signature_view& signature, int output,
   for (const int slot : call.integer_slots) call.e.require_size({call.slots[slot], -1});
   if (call.c.failed()) {
     diagnostic error = call.c.status().error();
-    error.rule = site.rule->signature->name;
+    error.rule = site.rule.signature->name;
     return error;
   }
   return snapshot(call.c, call.outputs);
@@ -86,11 +86,11 @@ constexpr bool has_vast_empty_shape(const call_site& site, const int64_t* sizes)
   for (int i = 0; i < outputs->size(); ++i) {
     for (int axis = 0; axis < (*outputs)[i].rank().value_or(0); ++axis) {
       if (!(*outputs)[i][axis])
-        return new diagnostic(unknown_output(*site.rule->signature, i, axis, "any size would fit"));
+        return new diagnostic(unknown_output(*site.rule.signature, i, axis, "any size would fit"));
     }
   }
   diagnostic error{.kind = error_kind::size,
-                   .rule = site.rule->signature->name,
+                   .rule = site.rule.signature->name,
                    .note = "the sizes break a promise that their names make:"};
   if (has_vast_empty_shape(site, sizes)) {
     error.kind = error_kind::overflow;
@@ -109,7 +109,7 @@ constexpr bool has_vast_empty_shape(const call_site& site, const int64_t* sizes)
 
 // If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
 [[noreturn, gnu::cold, gnu::noinline]] inline void throw_diagnosis(const call_site& site, const int64_t* sizes) {
-  const outcome error(diagnose(site, sizes));
+  const outcome error(compiled_once<&diagnose>::call(site, sizes));
   throw_shape_error(*error.get());
 }
 

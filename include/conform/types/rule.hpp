@@ -14,30 +14,20 @@ namespace conform {
 namespace detail {
 
 struct default_settings {
-  template <class Definition>
-  static constexpr auto apply() {
-    return erase<Definition>(typename options_for<Definition>::type{}, {});
-  }
+  static constexpr const erased_options* options = nullptr;
+  static constexpr std::string_view attributes{};
 };
 
 template <auto Options>
-struct fixed_options {
-  template <class Definition>
-  static constexpr auto apply() {
-    return erase<Definition>(Options, {});
-  }
+struct fixed_options : default_settings {
+  static constexpr stored_options<std::remove_const_t<decltype(Options)>> stored{{}, Options};
+  static constexpr const erased_options* options = &stored;
 };
 
 template <fixed_string Attributes>
-struct text_options {
-  template <class Definition>
-  static constexpr auto apply() {
-    return erase<Definition>(typename options_for<Definition>::type{}, Attributes.view());
-  }
+struct text_options : default_settings {
+  static constexpr std::string_view attributes = Attributes.view();
 };
-
-template <class Definition, class Settings>
-inline constexpr auto erased_with = Settings::template apply<Definition>();
 
 template <class Rule, class... Args>
 using analysis_for = analysis<std::remove_cv_t<Rule>, argument_t<Args>...>;
@@ -54,13 +44,13 @@ class configured_rule {
  public:
   using options = typename detail::options_for<Definition>::type;
 
-  constexpr explicit configured_rule(const options& settings) : rule_(detail::erase<Definition>(settings, {})) {}
+  constexpr explicit configured_rule(const options& settings) : options_{{}, settings} {}
 
   template <rule_argument... Args>
   constexpr auto check(const Args&... args) const {
-    const detail::call_site site{&rule_, detail::descriptors<detail::argument_t<Args>...>, sizeof...(Args)};
+    const detail::call_site site{erased(), detail::descriptors<detail::argument_t<Args>...>, sizeof...(Args)};
     return detail::output_converter<detail::declared_t<detail::signature_of<Definition>, any_shape>>::convert(
-        detail::run_engine_on(site, detail::as_argument(args)...), *rule_.signature);
+        detail::run_engine_on(site, detail::as_argument(args)...), *site.rule.signature);
   }
 
   template <rule_argument... Args>
@@ -68,10 +58,10 @@ class configured_rule {
     return *check(args...);
   }
 
-  constexpr const detail::rule_with_options<options>& erased() const { return rule_; }
+  constexpr detail::erased_rule erased() const { return detail::erase<Definition>(&options_); }
 
  private:
-  detail::rule_with_options<options> rule_;
+  detail::stored_options<options> options_;
 };
 
 // A rule as an empty object. Its arguments are the inputs, then any sizes in the order that its options declare them.
@@ -116,7 +106,9 @@ struct basic_rule {
   }
 
   static constexpr const detail::signature_view& parsed_signature() { return detail::signature_of<Definition>; }
-  constexpr const auto& erased() const { return detail::erased_with<Definition, Settings>; }
+  static constexpr detail::erased_rule erased() {
+    return detail::erase<Definition>(Settings::options, Settings::attributes);
+  }
 };
 
 namespace detail {

@@ -152,7 +152,7 @@ class shape {
     using possible = detail::possible<Dims...>;
     if (possible::holds(detail::size_of(sizes)...)) return shape(detail::unchecked, detail::size_of(sizes)...);
     const std::int64_t given[] = {detail::size_of(sizes)...};
-    return result<shape>(detail::outcome(detail::diagnose(possible::site, given)));
+    return result<shape>(detail::outcome(detail::compiled_once<&detail::diagnose>::call(possible::site(), given)));
   }
 
   static constexpr int rank() { return sizeof...(Dims); }

@@ -1,0 +1,45 @@
+#pragma once
+
+// The engine and the built-in rules of the compiled mode. Include this in one source file of a program, and build that
+// file with the same exception setting as the others.
+#include "conform/conform.hpp"
+
+namespace conform::detail {
+
+template <auto Function, class R, class... Args>
+R compiled_once<Function, R (*)(Args...)>::compiled(Args... args) {
+  return Function(args...);
+}
+
+template <auto Function, class R, class Class, class... Args>
+R compiled_once<Function, R (Class::*)(Args...)>::compiled(Class& self, Args... args) {
+  return (self.*Function)(args...);
+}
+
+// An explicit instantiation may name a private member.
+template struct compiled_once<&printer::print>;
+template struct compiled_once<&store::refresh_chain>;
+template struct compiled_once<&solver::keep_failure>;
+template struct compiled_once<&solver::judge_new>;
+template struct compiled_once<&solver::operate_on_forms>;
+template struct compiled_once<&invoker::invoke>;
+template struct compiled_once<&attributes::read_entries>;
+template struct compiled_once<&access::run_signature>;
+template struct compiled_once<&run_without_options>;
+template struct compiled_once<&infer_on_text>;
+template struct compiled_once<&infer_on_shapes>;
+template struct compiled_once<&run_engine>;
+template struct compiled_once<&diagnose>;
+template struct compiled_once<&ledger::run_check>;
+template struct compiled_once<&shared_registry<builtin_rules>>;
+
+// A list cannot be instantiated explicitly, but a table of addresses keeps its functions in this file.
+template <class... Definitions>
+struct compiled_rules {
+  [[gnu::used]] static constexpr erased_rule (*all[])() = {
+      &compiled_once<&with_default_options<Definitions>>::compiled...};
+};
+[[gnu::used]] inline constexpr auto* every_compiled_rule =
+    &boost::mp11::mp_rename<boost::mp11::mp_push_back<builtin_rules, contract>, compiled_rules>::all;
+
+}  // namespace conform::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+// Files that handle a failure differently must not share inline functions, or the linker's choice would decide what a
+// failure does. A later `namespace conform` extends the one declared here, so each mode has symbols of its own.
+#if defined(CONFORM_MINIMAL) && defined(__cpp_exceptions)
+inline namespace conform_minimal {
+#elif defined(CONFORM_MINIMAL)
+inline namespace conform_minimal_no_exceptions {
+#elif !defined(__cpp_exceptions)
+inline namespace conform_no_exceptions {
+#endif
+namespace conform {}
+#if defined(CONFORM_MINIMAL) || !defined(__cpp_exceptions)
+}
+#endif
+
+namespace conform::detail {
+
+// `compiled_once<&f>::call(...)` is `f(...)`, with the object first if `f` is a member. In the compiled mode a running
+// program calls the copy in implementation.hpp instead, so that `f` and all that it uses stay out of the calling file.
+// That header must list `f`.
+template <auto Function, class = decltype(Function)>
+struct compiled_once;
+
+#if defined(CONFORM_SEPARATE_COMPILATION)
+#define CONFORM_DETAIL_USE_COMPILED(...) \
+  if (!__builtin_is_constant_evaluated()) return compiled(__VA_ARGS__)
+#else
+#define CONFORM_DETAIL_USE_COMPILED(...)
+#endif
+
+template <auto Function, class R, class... Args>
+struct compiled_once<Function, R (*)(Args...)> {
+  [[gnu::visibility("default")]] static R compiled(Args... args);
+  [[gnu::always_inline]] static constexpr R call(Args... args) {
+    CONFORM_DETAIL_USE_COMPILED(args...);
+    return Function(args...);
+  }
+};
+
+template <auto Function, class R, class Class, class... Args>
+struct compiled_once<Function, R (Class::*)(Args...)> {
+  [[gnu::visibility("default")]] static R compiled(Class& self, Args... args);
+  [[gnu::always_inline]] static constexpr R call(Class& self, Args... args) {
+    CONFORM_DETAIL_USE_COMPILED(self, args...);
+    return (self.*Function)(args...);
+  }
+};
+
+#undef CONFORM_DETAIL_USE_COMPILED
+
+}  // namespace conform::detail
