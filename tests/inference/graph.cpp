@@ -106,3 +106,13 @@ TEST_CASE("a handle of another context is caught") {
   reused->merge(reused->make_dim(3), stale);
   CHECK(reused->failed());
 }
+
+TEST_CASE("where names are no promise, an equation on them stays open") {
+  context c;
+  detail::access::engine_of(c).names_are_promises = false;
+  c.merge(c.parse_dim("T"), 1);
+  CHECK(!c.failed());
+  CHECK(open_conditions(c).size() == 1);
+  c.merge(c.parse_dim("T"), c.parse_dim("T+1"));
+  CHECK(c.failed());
+}

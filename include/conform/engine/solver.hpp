@@ -12,7 +12,8 @@ namespace conform::detail {
 class solver : public store {
  public:
   bool failed = false;
-  bool quiet = false;  // only the verdict is wanted
+  bool quiet = false;              // only the verdict is wanted
+  bool names_are_promises = true;  // if not, an equation that holds for only some values of its names stays open
   role new_conditions = role::checked;
   outcome failure;
 
@@ -272,7 +273,7 @@ class solver : public store {
     if (pool.is_zero(gap)) return ruling::proved;
     if (pool[gap].has_unknown) return solve(c, gap);
     if (pool.is_rational(gap)) return refute(c);
-    return search(c, gap);
+    return names_are_promises ? search(c, gap) : ruling::open;
   }
 
   // A search reads every condition, so those that find nothing are rationed to keep the total time linear.
