@@ -1,4 +1,4 @@
 # Sourced by each script here. Installs every package at once, so that none changes under a running compiler.
 source "$(dirname "${BASH_SOURCE[0]}")/../tests/tools/setup.sh"
 cd "$root"
-need_listed {.ci,docs/examples,tests,tests/packaging}/packages.txt
+need ci tests packaging

@@ -1,34 +1,30 @@
-doctest = dependency('doctest', required: false, include_type: 'system')
 if not doctest.found()
   message('doctest is missing, so the tests are left out; tests/run installs it')
   subdir_done()
 endif
 
-python = find_program('python3')
-test_include = include_directories('.')
-test_data = '-DCONFORM_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')
+test_headers = declare_dependency(
+  compile_args: '-DCONFORM_TEST_DATA="@0@"'.format(meson.current_source_dir() / 'data'),
+  include_directories: include_directories('.'),
+  dependencies: [conform_compiled_dep, eigen, dependency('threads')],
+)
 
-# Compiling the engine takes longer than most test files do, so the sources of a test are joined into one.
-join = [python, files('tools/join.py'), '@OUTPUT@', '@INPUT@']
-
-# doctest's main, and the corpus checks, which are the one place that compiles every rule for run time.
-sources = files('support/corpus.cpp', 'support/properties.cpp', 'support/reference.cpp', 'support/typed_case.cpp')
+# doctest's main, and the corpus checks.
 support = static_library(
   'support',
-  custom_target(input: sources, output: 'support.cpp', command: join),
+  'support/corpus.cpp',
   'support/main.cpp',
-  cpp_args: test_data,
-  include_directories: test_include,
-  dependencies: [conform_dep, doctest],
+  'support/properties.cpp',
+  'support/reference.cpp',
+  'support/typed_case.cpp',
+  dependencies: test_headers,
 )
-test_dep = declare_dependency(
-  link_with: support,
-  compile_args: test_data,
-  include_directories: test_include,
-  dependencies: [conform_dep, doctest],
-)
+test_dep = declare_dependency(link_with: support, dependencies: test_headers)
 
-# The slowest to build come first, so that no processor waits at the end.
+# Each folder adds its doctest suites here, as `name: sources`, and defines its other tests itself.
+suites = {}
+generated_headers = []
+
 subdir('rules')
 subdir('layers')
 subdir('checkpoints')
@@ -40,3 +36,34 @@ subdir('testing')
 subdir('algebra')
 subdir('limits')
 subdir('compile')
+
+# Meson precompiles a header for one target, so one target has the sources of all the suites. It is never linked: each
+# suite takes its own objects from it, and only those are built.
+sources = []
+foreach name, suite_sources : suites
+  sources += suite_sources
+endforeach
+objects = static_library(
+  'suites',
+  sources,
+  generated_headers,
+  cpp_pch: 'support/pch/common.hpp',
+  cpp_args: cpp.get_id() == 'clang' ? '-fpch-instantiate-templates' : [],
+  include_directories: include_directories('rules'),
+  dependencies: test_headers,
+  build_by_default: false,
+)
+
+# AddressSanitizer cannot live under the memory cap of `limits`, and has little to find in other libraries' tensors.
+not_sanitized = ['limits', 'eigen', 'xtensor']
+foreach name, suite_sources : suites
+  is_slow = name.endswith('_typed')
+  program = executable(
+    name + '_test',
+    objects: objects.extract_objects(suite_sources),
+    dependencies: test_dep,
+    link_language: 'cpp',
+    build_by_default: not is_slow,
+  )
+  test(name, program, suite: [is_slow ? 'slow' : 'doctest'] + (name in not_sanitized ? [] : ['sanitized']), timeout: 600)
+endforeach

@@ -1,28 +1,35 @@
+cpp = meson.get_compiler('cpp')
+python = find_program('python3')
+
+# What needs a missing library is left out. tests/tools/packages.txt finds each in the same way.
+missing = dependency('', required: false)
+doctest = cpp.has_header('doctest/doctest.h') ? declare_dependency() : missing
+json = cpp.has_header('nlohmann/json.hpp') ? declare_dependency() : missing
+eigen = dependency('eigen3', method: 'pkg-config', required: false, include_type: 'system')
 
 compiler_output = custom_target(
   input: ['mistake/capture.py', 'mistake/mistake.cpp'],
   output: 'compiler_output.hpp',
-  command: [find_program('python3'), '@INPUT0@', '@OUTPUT@', meson.project_source_root(), '@INPUT1@', meson.get_compiler('cpp').cmd_array()],
+  command: [python, '@INPUT0@', '@OUTPUT@', meson.project_source_root(), '@INPUT1@', cpp.cmd_array()],
 )
-tour = executable('tour', 'tour.cpp', compiler_output, dependencies: conform_dep)
-test('tour', tour)
+test('tour', executable('tour', 'tour.cpp', compiler_output, dependencies: conform_compiled_dep))
 
-doctest = dependency('doctest', required: false, include_type: 'system')
+describe_model = executable('describe_model', 'describe_model.cpp', dependencies: conform_compiled_dep)
+
 if doctest.found()
-  test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: [conform_dep, doctest]))
+  test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: conform_compiled_dep))
 endif
 
-json = dependency('nlohmann_json', required: false, include_type: 'system')
 if json.found()
+  # Header-only and optimised, engine included: it is run on real files, which can have 100,000 tensors.
   check_checkpoint = executable(
     'check_checkpoint',
     'check_checkpoint.cpp',
-    dependencies: [conform_dep, json],
-    override_options: ['optimization=1'],  # it is run on real files, which can have 100,000 tensors
+    dependencies: conform_dep,
+    override_options: ['optimization=1'],
   )
 endif
 
-eigen = dependency('eigen3', required: false, include_type: 'system')
 if eigen.found()
   # Without Eigen's own assertions and under AddressSanitizer, so that only the contracts can stop a mistake.
   contracts_example = executable(
@@ -30,8 +37,7 @@ if eigen.found()
     'contracts.cpp',
     cpp_args: ['-DNDEBUG', '-fsanitize=address'],
     link_args: '-fsanitize=address',
-    dependencies: [conform_dep, eigen],
+    dependencies: [conform_compiled_dep, eigen],
   )
   test('contracts_example', contracts_example)
 endif
-describe_model = executable('describe_model', 'describe_model.cpp', dependencies: conform_dep)

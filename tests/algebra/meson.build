@@ -3,5 +3,4 @@ identities = custom_target(
   output: 'identities.cpp',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
-joined = custom_target(input: ['algebra.cpp', identities], output: 'joined.cpp', command: join)
-test('algebra', executable('algebra', joined, dependencies: test_dep))
+suites += {'algebra': [files('algebra.cpp'), identities]}

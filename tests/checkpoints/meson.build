@@ -2,7 +2,7 @@ if not json.found()
   subdir_done()
 endif
 
-test('checkpoints', executable('checkpoints', 'checkpoints.cpp', dependencies: [test_dep, json]), timeout: 120)
+suites += {'checkpoints': files('checkpoints.cpp')}
 test(
   'check_checkpoint',
   python,

@@ -13,17 +13,22 @@ mistakes = [
 compile_flags = ['-std=' + get_option('cpp_std'), '-I' + meson.project_source_root() / 'include']
 eigen_flags = run_command('pkg-config', '--cflags', 'eigen3', check: false).stdout().replace('-I', '-isystem').split()
 
-scripts = {}
 foreach name : ['g++', 'clang++-19']
   compiler = find_program(name, required: false)
   if compiler.found()
+    command = [compiler.full_path(), compile_flags]
+    options = {'suite': name == 'g++' ? 'compile' : 'slow', 'timeout': 600}
     foreach source : mistakes
-      scripts += {f'@source@_@name@': [files('check.py', source + '.cpp'), compiler.full_path(), compile_flags]}
+      test(f'@source@_@name@', python, args: [files('check.py', source + '.cpp'), command], kwargs: options)
     endforeach
-    scripts += {
-      f'limits_@name@': [files('compiles.py', 'limits.cpp'), compiler.full_path(), compile_flags],
-      f'codegen_@name@': [files('codegen.py', 'codegen.cpp'), compiler.full_path(), compile_flags, eigen_flags],
-    }
+    test(f'limits_@name@', compiler, args: [compile_flags, '-fsyntax-only', files('limits.cpp')], kwargs: options)
+    test(
+      f'codegen_@name@',
+      python,
+      args: [files('codegen.py', 'codegen.cpp'), command, eigen_flags],
+      priority: 1,  # the longest start first
+      kwargs: options,
+    )
   endif
 endforeach
 
@@ -31,24 +36,12 @@ endforeach
 list_pages = 'import os, sys; os.chdir(sys.argv[1]); print(*sorted("../../docs/" + f for f in os.listdir("../../docs") if f.endswith(".md")))'
 pages = run_command(python, '-c', list_pages, meson.current_source_dir(), check: true).stdout().split()
 foreach page : pages + '../../README.md'
-  scripts += {
-    'docs_' + import('fs').stem(page): [
-      files('../tools/check_docs.py', page),
-      meson.get_compiler('cpp').cmd_array(),
-      compile_flags,
-      eigen_flags,
-    ],
-  }
-endforeach
-
-foreach name, script : scripts
-  stamp = meson.current_build_dir() / name + '.passed'
   test(
-    name,
+    'docs_' + import('fs').stem(page),
     python,
-    args: [files('../tools/unless_passed.py'), stamp, script],
-    suite: name.endswith('clang++-19') ? 'slow' : 'compile',
-    priority: name.startswith('codegen') or name.startswith('docs') ? 1 : 0,  # the longest start first
+    args: [files('../tools/check_docs.py', page), conform_library, cpp.cmd_array(), compile_flags, eigen_flags],
+    suite: 'compile',
+    priority: 1,
     timeout: 600,
   )
 endforeach

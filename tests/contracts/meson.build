@@ -1,2 +1,1 @@
-joined = custom_target(input: ['with_shape.cpp', 'nested.cpp'], output: 'joined.cpp', command: join)
-test('contracts', executable('contracts', joined, dependencies: test_dep))
+suites += {'contracts': files('nested.cpp', 'with_shape.cpp')}

@@ -1,3 +1,2 @@
-sources = ['graph.cpp', 'notation.cpp', 'registry.cpp', 'vocabulary.cpp']
-joined = custom_target(input: sources, output: 'joined.cpp', command: join)
-test('inference', executable('inference', joined, dependencies: [test_dep, dependency('threads')]))
+suites += {'inference': files('graph.cpp', 'notation.cpp', 'vocabulary.cpp')}
+suites += {'registry': files('registry.cpp')}  # apart, since ThreadSanitizer runs it too

@@ -1,2 +1,1 @@
-joined = custom_target(input: ['extremes.cpp', 'limits.cpp'], output: 'joined.cpp', command: join)
-test('limits', executable('limits', joined, dependencies: test_dep), timeout: 300)
+suites += {'extremes': files('extremes.cpp'), 'limits': files('limits.cpp')}

@@ -1,15 +1,16 @@
 # A sample of every rule's rows through types.
+rows_per_rule = meson.get_external_property('typed_rows', 15).to_string()
 foreach corpus : ['pytorch_tensor', 'pytorch_nn', 'tensorflow_kernels', 'pytorch_recurrent', 'pytorch_attention']
   name = corpus + '_typed'
   cases = custom_target(
     input: ['../tools/typed_cases.py', '../data' / corpus + '.tsv'],
     output: name + '.cpp',
-    command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@'],
+    command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', rows_per_rule],
   )
-  test(name, executable(name, cases, dependencies: test_dep, build_by_default: false), suite: 'slow')
+  suites += {name: cases}
 endforeach
 
-mistake_cases = custom_target(
+generated_headers += custom_target(
   input: ['../tools/mistake_cases.py', '../data/mistakes.tsv'],
   output: 'mistake_cases.inc',
   command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@'],
@@ -29,5 +30,4 @@ sources = [
   'rule_table.cpp',
   'selection.cpp',
 ]
-joined = custom_target(input: sources, output: 'joined.cpp', command: join)
-test('rules', executable('rules', joined, mistake_cases, dependencies: test_dep), timeout: 120)
+suites += {'rules': files(sources)}

@@ -1,2 +1,1 @@
-joined = custom_target(input: ['language.cpp', 'tensorflow.cpp'], output: 'joined.cpp', command: join)
-test('testing', executable('testing', joined, dependencies: test_dep))
+suites += {'testing': files('language.cpp', 'tensorflow.cpp')}

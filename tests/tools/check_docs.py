@@ -1,4 +1,4 @@
-"""check_docs.py PAGE COMPILER [FLAG...]: compiles the C++ in a Markdown page and checks the output that it quotes.
+"""check_docs.py PAGE LIBRARY COMPILER [FLAG...]: compiles the C++ in a Markdown page and checks the output that it quotes.
 
 cpp        The blocks of a page are joined into one program, which is run if it has a main.
 cpp error  Must not compile after the `cpp` blocks above it.
@@ -7,6 +7,7 @@ output     After one of those two, a phrase of the error that blames that block.
 output CXX After a `cpp error` block that is a whole file, model.cpp: all that the compiler CXX says about it.
 
 All the mistakes of a page share one compilation, so no two may have the same message. Links must lead somewhere.
+Programs are built in the compiled mode, whose engine is in LIBRARY.
 """
 import itertools
 import os
@@ -18,7 +19,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-page, *compiler = sys.argv[1:]
+page, library, *compiler = sys.argv[1:]
 markdown = Path(page).read_text()
 blocks = re.findall(r"^```([^\n]*)\n(.*?)^```$", markdown, re.M | re.S)
 
@@ -28,7 +29,7 @@ def run(*command, **options):
 
 
 def build(source, *flags):
-    return run(*compiler, *flags, "-x", "c++", "-", input=source)
+    return run(*compiler, "-DCONFORM_SEPARATE_COMPILATION", "-x", "c++", "-", "-x", "none", *flags, input=source)
 
 
 def side(diff, dropped):
@@ -54,7 +55,7 @@ def errors(said):
 def check_program(program, quotes):
     with tempfile.TemporaryDirectory() as folder:
         runs = "int main(" in program
-        built = build(program, *(["-o", f"{folder}/page"] if runs else ["-fsyntax-only"]))
+        built = build(program, *([library, "-o", f"{folder}/page"] if runs else ["-fsyntax-only"]))
         if built.returncode != 0:
             return [built.stderr]
         ran = run(f"{folder}/page", cwd=folder) if runs else built
@@ -108,7 +109,7 @@ for number, (kind, body) in numbered:
             since_mistake = ""
             program += apart(number, side(body, "-")) if kind == "diff" else ""
 
-faults += check_program(program, printed)
+faults += check_program(program, printed) if program or printed else []
 faults += check_mistakes(with_mistakes, phrases) if phrases else []
 
 prose = re.sub(r"^```.*?^```$|`[^`\n]*`", "", markdown, flags=re.M | re.S)

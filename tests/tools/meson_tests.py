@@ -1,7 +1,7 @@
 """Reads Meson's records of the tests.
 
-meson_tests.py targets BUILD NAME...   the build targets that those tests need; the names may be --all or none
-meson_tests.py count BUILD...          `N passed, N failed` for the last runs, counting doctest's cases one by one
+meson_tests.py targets BUILD [NAME... | --suite SUITE | --no-suite SUITE]   what the tests so chosen need built
+meson_tests.py count BUILD...   `N passed, N failed` for the last runs, counting doctest's cases one by one
 """
 import json
 import re
@@ -14,9 +14,10 @@ def targets(build, names):
     tests = {test["name"]: test for test in json.loads((info / "intro-tests.json").read_text())}
     files = {target["id"]: target["filename"] for target in json.loads((info / "intro-targets.json").read_text())}
     print("build.ninja")
-    if names in ([], ["--all"]):
-        names = [name for name, test in tests.items() if names or "conform:slow" not in test["suite"]]
-    for name in names:
+    if names[:1] in (["--suite"], ["--no-suite"]):
+        wanted = names[0] == "--suite"
+        names = [name for name, test in tests.items() if (f"conform:{names[1]}" in test["suite"]) == wanted]
+    for name in names or tests:
         if name not in tests:
             sys.exit(f"No test is named {name}. There are: {' '.join(sorted(tests))}")
         for target in tests[name]["depends"]:
@@ -26,7 +27,11 @@ def targets(build, names):
 def count(builds):
     passed = failed = 0
     for build in builds:
-        for line in Path(build, "meson-logs", "testlog.json").read_text().splitlines():
+        log = Path(build, "meson-logs", "testlog.json")
+        if not log.exists():  # the build failed
+            failed += 1
+            continue
+        for line in log.read_text().splitlines():
             test = json.loads(line)
             cases = re.search(r"test cases: *\d+ \| *(\d+) passed \| *(\d+) failed", test.get("stdout", ""))
             ok = test["result"] == "OK"

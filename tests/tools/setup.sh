@@ -2,44 +2,80 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build=${CONFORM_BUILD_DIR:-$root/.build}
+jobs=${CONFORM_JOBS:-$(nproc)}
 
-# Installs whichever of these Debian packages are missing.
+# The ways in which packages.txt looks for a thing.
+has_program() { command -v "$1"; }
+has_compiler() { command -v ${CXX:-c++}; }
+has_module() { pkg-config --exists "$1"; }
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" |
+    ${2:-${CXX:-c++}} ${CPPFLAGS:-} ${CXXFLAGS:-} ${BOOST_ROOT:+-I"$BOOST_ROOT" -I"$BOOST_ROOT/include"} -E -x c++ -
+}
+
+# missing_packages KINDS USER...: the packages that those users lack, among the kinds of thing that the regex matches.
+missing_packages() {
+  local package test users user
+  while IFS='|' read -r package test users; do
+    [[ $test =~ $1 ]] || continue
+    for user in everything "${@:2}"; do
+      [[ " $users " == *" $user "* ]] || continue
+      has_${test# } >/dev/null 2>&1 </dev/null || echo $package
+      break
+    done
+  done < <(grep '^[a-z]' "$root/tests/tools/packages.txt")
+}
+
+# need USER...: installs what packages.txt lists for those users, where it is not found. No package is ever removed.
 need() {
-  if ! command -v dpkg-query >/dev/null; then
-    echo "Not a Debian system; assuming the equivalents of these packages are installed: $*" >&2
-    return
-  fi
-  local package missing=() sudo=()
-  for package in "$@"; do
-    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  local kinds missing sudo= updated=
+  [ "$(id -u)" = 0 ] || sudo=sudo
+  # The programs come first, since they are what looks for the libraries.
+  for kinds in '^ (program|compiler)' '^ (header|module)'; do
+    missing=$(missing_packages "$kinds" "$@")
+    [ -n "$missing" ] || continue
+    if ! command -v apt-get >/dev/null; then
+      echo "Install the equivalents of these Debian packages, which were not found:" $missing >&2
+      continue
+    fi
+    echo "Installing missing packages:" $missing >&2
+    [ -n "$updated" ] || $sudo apt-get update -qq >&2
+    updated=yes
+    $sudo env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends --no-remove --no-upgrade $missing >&2
   done
-  [ ${#missing[@]} -gt 0 ] || return 0
-  echo "Installing missing packages: ${missing[*]}" >&2
-  [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# Installs the packages that these files list.
-need_listed() {
-  need $(sed 's/#.*//' "$@" | sort -u)
-}
-
-# Configures the build directory, and again whenever the installed packages have changed what it can build.
+# configure [OPTION...]: sets up the build directory, and again whenever what is installed has changed.
 configure() {
-  local stamp=$build/packages.stamp installed
-  installed=$( (dpkg-query -W 2>/dev/null || true) | cksum)
+  local stamp=$build/setup.stamp state
+  state=$( (echo "$@"; cat "$root/tests/tools/develop.ini"; dpkg-query -W; ls "$root/.cache/") 2>/dev/null | cksum) || true
   if [ ! -f "$build/build.ninja" ] || ! grep -qs develop.ini "$build/meson-private/cmd_line.txt" ||
-    [ "$(cat "$stamp" 2>/dev/null)" != "$installed" ]; then
+    [ "$(cat "$stamp" 2>/dev/null)" != "$state" ]; then
     # Only a fresh configuration reads a native file, or looks again for a header that was missing.
     rm -rf "$build/meson-private"
     meson setup "$build" "$root" --native-file "$root/tests/tools/develop.ini" "$@" >&2
   fi
-  echo "$installed" >"$stamp"
+  echo "$state" >"$stamp"
 }
 
 compile() {
-  ninja -C "$build" -j "${CONFORM_JOBS:-$(nproc)}" "$@" >&2
+  ninja -C "$build" -j "$jobs" "$@" >&2
+}
+
+# run_tests [NAME... | --suite SUITE | --no-suite SUITE]: builds only what those tests need, and runs them.
+run_tests() {
+  local targets
+  rm -f "$build/meson-logs/testlog.json"
+  compile build.ninja &&
+    targets=$(python3 "$root/tests/tools/meson_tests.py" targets "$build" "$@") &&
+    compile $targets &&
+    meson test -C "$build" --no-rebuild --print-errorlogs --num-processes "$jobs" "$@" >&2
+}
+
+# count_tests BUILD...: prints `N passed, N failed` for the last run in those directories.
+count_tests() {
+  python3 "$root/tests/tools/meson_tests.py" count "$@"
 }
 
 # need_conda NAME PACKAGE...: installs conda-forge packages under .cache/NAME. Fails if it cannot.

@@ -1,5 +1,4 @@
-joined = custom_target(input: ['shapes.cpp', 'calls.cpp'], output: 'joined.cpp', command: join)
-test('types', executable('types', joined, dependencies: test_dep))
+suites += {'types': files('calls.cpp', 'shapes.cpp')}
 
 # Checks stay on, and everything builds, in the leanest configuration.
 lean = executable(

@@ -1,0 +1,2 @@
+// The one source file of the compiled mode.
+#include "conform/implementation.hpp"
