@@ -1,8 +1,8 @@
 // Names the model in a weights file and checks every tensor's shape, without reading the weights.
 // Exits with 0 if it fits, 1 if it does not or cannot be read, and 2 on a wrong command line.
 #include <charconv>
-#include <conform/adapters/safetensors.hpp>
-#include <conform/models/schemas.hpp>
+#include <conform/checkpoints/safetensors.hpp>
+#include <conform/checkpoints/schemas.hpp>
 #include <cstdio>
 #include <optional>
 #include <string_view>

@@ -1,8 +1,8 @@
 // Run-time benchmarks. Each also counts its allocations and the most heap that it held.
 #include <algorithm>
 #include <benchmark/benchmark.h>
+#include <conform/checkpoints/check.hpp>
 #include <conform/conform.hpp>
-#include <conform/models/checkpoint.hpp>
 #include <conform/models/llama.hpp>
 #include <cstdlib>
 #include <malloc.h>

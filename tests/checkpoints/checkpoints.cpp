@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <conform/adapters/safetensors.hpp>
+#include <conform/checkpoints/safetensors.hpp>
+#include <conform/checkpoints/schemas.hpp>
 #include <conform/models/gpt2.hpp>
 #include <conform/models/llama.hpp>
-#include <conform/models/schemas.hpp>
 #include <conform/types.hpp>
 #include <cstdint>
 #include <doctest/doctest.h>

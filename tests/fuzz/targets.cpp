@@ -1,9 +1,9 @@
 // The libFuzzer targets, one for each parser. CONFORM_FUZZ_TARGET chooses one; see `run`.
 // An input is a few fields with tabs between them, like a row of a corpus.
 #include <conform/algebra.hpp>
+#include <conform/checkpoints/check.hpp>
 #include <conform/contracts/scope.hpp>
 #include <conform/inference.hpp>
-#include <conform/models/checkpoint.hpp>
 #include <conform/testing/verify.hpp>
 #include <cstdio>
 #include <cstdlib>

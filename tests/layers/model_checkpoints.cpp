@@ -1,8 +1,8 @@
-#include <conform/adapters/safetensors.hpp>
-#include <conform/models/checkpoint.hpp>
+#include <conform/checkpoints/check.hpp>
+#include <conform/checkpoints/safetensors.hpp>
+#include <conform/checkpoints/schemas.hpp>
 #include <conform/models/gpt2.hpp>
 #include <conform/models/llama.hpp>
-#include <conform/models/schemas.hpp>
 #include <doctest/doctest.h>
 #include <ostream>
 #include <string>

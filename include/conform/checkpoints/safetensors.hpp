@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "conform/adapters/safetensors/file.hpp"
-#include "conform/adapters/safetensors/layout.hpp"
+#include "conform/checkpoints/safetensors/file.hpp"
+#include "conform/checkpoints/safetensors/layout.hpp"
 
 // Needs nlohmann-json.
 namespace conform {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "conform/models/checkpoint.hpp"
+#include "conform/checkpoints/check.hpp"
 
 // The tensors of published models, named as Hugging Face Transformers and PyTorch save them.
 namespace conform::schemas {

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "conform/models/checkpoint/consensus.hpp"
-#include "conform/models/checkpoint/report.hpp"
+#include "conform/checkpoints/consensus.hpp"
+#include "conform/checkpoints/report.hpp"
 #include "conform/support/nearest.hpp"
 
 namespace conform::detail {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "conform/adapters/safetensors/json.hpp"
+#include "conform/checkpoints/safetensors/json.hpp"
 
 // Where a header says that the bytes of its tensors are.
 namespace conform::detail {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "conform/checkpoints/tensor.hpp"
 #include "conform/diagnostics/result.hpp"
-#include "conform/models/checkpoint/tensor.hpp"
 
 namespace conform::detail {
 

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "conform/checkpoints/names.hpp"
 #include "conform/inference/context.hpp"
-#include "conform/models/checkpoint/names.hpp"
 
 namespace conform::detail {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "conform/models/checkpoint/inventory.hpp"
-#include "conform/models/checkpoint/parser.hpp"
+#include "conform/checkpoints/inventory.hpp"
+#include "conform/checkpoints/parser.hpp"
 
 namespace conform::detail {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "conform/models/checkpoint/parser.hpp"
+#include "conform/checkpoints/parser.hpp"
 
 namespace conform {
 

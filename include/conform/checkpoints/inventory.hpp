@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "conform/models/checkpoint/tensor.hpp"
+#include "conform/checkpoints/tensor.hpp"
 
 namespace conform::detail {
 

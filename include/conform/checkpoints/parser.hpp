@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "conform/checkpoints/tables.hpp"
+#include "conform/checkpoints/tensor.hpp"
 #include "conform/diagnostics/result.hpp"
-#include "conform/models/checkpoint/tables.hpp"
-#include "conform/models/checkpoint/tensor.hpp"
 
 // (model.|)layers.{i}.bias?: [4*H] buffer if a and b    # a tensor
 // Q = heads*head_dim                                    # an equation

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "conform/models/checkpoint/sizes.hpp"
+#include "conform/checkpoints/sizes.hpp"
 
 namespace conform::detail {
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "conform/models/checkpoint/checker.hpp"
-#include "conform/models/checkpoint/report.hpp"
-#include "conform/models/checkpoint/schema.hpp"
+#include "conform/checkpoints/checker.hpp"
+#include "conform/checkpoints/report.hpp"
+#include "conform/checkpoints/schema.hpp"
 
 namespace conform {
 namespace detail {
