@@ -1,0 +1,1 @@
+#include "conform/checkpoints/report.hpp"
