@@ -109,8 +109,10 @@ TEST_CASE("messages say what to fix") {
 }
 
 TEST_CASE("the padding modes of other libraries are not taken for names") {
-  CHECK(say("conv", "padding=same", "[B,3,H,W];[8,3,3,3]") ==
-        "conv: padding must be sizes but is same; valid is 0, and same is (K-1)/2 for an odd kernel of K");
-  CHECK_FALSE(test::reference("max_pool", "kernel_size=[2] padding=VALID", "[1,8]").ok);
+  CHECK(say("conv", "padding=same", "[B,3,H,W];[8,3,3,3]") == "[B,8,H,W]");
+  CHECK(say("max_pool", "kernel_size=[2] padding=VALID", "[1,9]") == "[1,4]");
+  CHECK(say("conv", "padding=causal", "[3,H];[8,3,3]") ==
+        "conv: padding must be sizes but is causal; same gives the shapes of causal");
+  CHECK(say("conv", "stride=same", "[3,H];[8,3,3]") == "conv: stride must be sizes but is same");
   CHECK(say("conv", "padding=P", "[3,H];[8,3,1]") == "[8,H+2*P]");
 }

@@ -11,9 +11,9 @@ foreach corpus : ['pytorch_tensor', 'pytorch_nn', 'tensorflow_kernels', 'pytorch
 endforeach
 
 generated_headers += custom_target(
-  input: ['../tools/mistake_cases.py', '../data/mistakes.tsv'],
+  input: ['../tools/mistake_cases.py', '../data/mistakes.tsv', '../data/layout_mistakes.tsv'],
   output: 'mistake_cases.inc',
-  command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@'],
+  command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', '@INPUT2@'],
 )
 sources = [
   'attention.cpp',
@@ -22,6 +22,7 @@ sources = [
   'convolution.cpp',
   'dense.cpp',
   'einstein.cpp',
+  'layouts.cpp',
   'matmul.cpp',
   'mistakes.cpp',
   'recurrent.cpp',

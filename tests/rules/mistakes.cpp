@@ -27,6 +27,7 @@ void check_both_stages(const test::row& r) {
 
 TEST_CASE("reported mistakes are found at run time, and their fixes pass") {
   test::check_rows(test::read_corpus("mistakes.tsv"));
+  test::check_rows(test::read_corpus("layout_mistakes.tsv"));
 }
 
 TEST_CASE("the compiler says the same of them") {

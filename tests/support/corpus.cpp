@@ -30,7 +30,9 @@ void check_rows(const std::vector<row>& rows) {
   for (const row& r : rows) {
     const answer got = reference(r.op, r.attributes, r.inputs);
     INFO(r.describe(), " gave ", got.text);
-    CHECK((got.ok ? got.text : "error") == r.expected);
+    const std::vector<std::string> expected = split(r.expected, ':');
+    CHECK((got.ok ? got.text : "error") == (r.is_valid() ? r.expected : "error"));
+    if (expected.size() > 1) CHECK(got.text.find(expected[1]) != std::string::npos);
     // A mistake in the shapes must be found by the rule, not by a failure to read the row.
     if (!got.ok) CHECK(got.text.starts_with(r.op + ": "));
   }

@@ -10,7 +10,7 @@ namespace test {
 struct row {
   std::string op, attributes, inputs, expected;
 
-  bool is_valid() const { return expected != "error"; }
+  bool is_valid() const { return !expected.starts_with("error"); }
   std::string describe() const { return op + " " + attributes + " " + inputs; }
 };
 
@@ -31,7 +31,7 @@ inline std::string say(std::string_view op, std::string_view attributes, std::st
   return reference(op, attributes, inputs).text;
 }
 
-// Every row gives its expected outputs, or an error, through `infer`.
+// Every row gives its expected outputs, or an error, through `infer`. The message of `error:TEXT` holds TEXT.
 void check_rows(const std::vector<row>& rows);
 
 // Hiding sizes or ranks of a valid row never makes it an error and never gives a wrong size.

@@ -1,6 +1,6 @@
-"""Writes a call for every row of a corpus, with the row's text as its types.
+"""Writes a call for every row of the corpora, with the row's text as its types.
 
-mistake_cases.py OUTPUT CORPUS
+mistake_cases.py OUTPUT CORPUS...
 """
 import json
 import sys
@@ -12,8 +12,8 @@ def call(row):
     return f'check_both_stages<op<"{row[0]}", {json.dumps(row[1])}>, {shapes}>({{{", ".join(map(json.dumps, row))}}});\n'
 
 
-def main(output, corpus):
-    lines = Path(corpus).read_text().splitlines()
+def main(output, *corpora):
+    lines = [line for corpus in corpora for line in Path(corpus).read_text().splitlines()]
     Path(output).write_text("".join(call(line.split("\t")) for line in lines if not line.startswith("#")))
 
 

@@ -279,19 +279,11 @@ class scan : public layer {
     const shape_handle own = c.make_shape({x[options_.axis]});
     if (length) t.require_same(length, own, text::of("the length of ", path));
     if (!length) length = own;
-    const std::optional<int> axis = c.axis_index(x, options_.axis);
-    if (!axis) return c.unknown_shape(x.element());
-    dim_list dims = x.dims();
-    dims.erase(*axis);
-    return c.make_shape(dims, x.element());
+    return c.with_element(detail::remove_axis(c, x, options_.axis), x.element());
   }
 
   constexpr shape_handle with_axis(context& c, shape_handle y, shape_handle length) const {
-    const std::optional<int> axis = c.axis_index(y, options_.axis, 1);
-    if (!axis) return c.unknown_shape(y.element());
-    dim_list dims = y.dims();
-    dims.insert(*axis, length[0]);
-    return c.make_shape(dims, y.element());
+    return c.with_element(detail::insert_axis(c, y, options_.axis, length[0]), y.element());
   }
 
   Layer body_;

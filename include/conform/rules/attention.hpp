@@ -9,8 +9,12 @@ namespace conform {
 
 struct scaled_dot_product_attention_options {
   bool enable_gqa = false;
+  bool heads_last = false;  // q, k, v and the output have their heads after the sequence; the mask does not
 
-  constexpr void declare(attributes& a) { a("enable_gqa", enable_gqa); }
+  constexpr void declare(attributes& a) {
+    a("enable_gqa", enable_gqa);
+    a("heads_last", heads_last);
+  }
 };
 
 // The sizes may instead follow the inputs of a typed call, in this order.
@@ -54,39 +58,47 @@ struct rotary_embedding_options {
 
 namespace detail {
 
+constexpr void require_shared_heads(context& c, dim_handle heads, dim_handle kv_heads) {
+  c.require_at_least(kv_heads, 1);
+  c.require_divisible(heads, kv_heads, "the query heads share the key and value heads evenly");
+}
+
 struct scaled_dot_product_attention : builtin<scaled_dot_product_attention> {
   static constexpr std::string_view signature =
       "scaled_dot_product_attention(q: E?, k: E?, v: E?, mask?) -> output: E?";
 
   static constexpr void infer(context& c, const scaled_dot_product_attention_options& o) {
-    const int own = o.enable_gqa ? 3 : 2;  // the axes that do not broadcast between q and k
+    const int own = o.enable_gqa || o.heads_last ? 3 : 2;  // the axes after the batch
+    const int time = o.heads_last ? -3 : -2;
+    const int head = o.heads_last ? -2 : -3;
     const shape_handle q = c.with_rank_at_least(c.input(0), own);
     const shape_handle k = c.with_rank_at_least(c.input(1), own);
     const shape_handle v = c.with_rank_at_least(c.input(2), own);
     const shape_handle mask = c.input(3);
-    const dim_handle queries = q[-2];
-    const dim_handle keys = c.merge(k[-2], v[-2], "each key needs one value");
+    const dim_handle queries = q[time];
+    const dim_handle keys = c.merge(k[time], v[time], "each key needs one value");
     c.merge(q[-1], k[-1]);
 
     dim_list heads;
     if (o.enable_gqa) {
-      heads = {q[-3]};
-      for (const shape_handle grouped : {k, v}) {
-        c.require_at_least(grouped[-3], 1);
-        c.require_divisible(heads[0], grouped[-3], "the query heads share the key and value heads evenly");
-      }
+      heads = {q[head]};
+      require_shared_heads(c, q[head], k[head]);
+      require_shared_heads(c, q[head], v[head]);
+    } else if (o.heads_last) {
+      heads = {c.broadcast(c.broadcast(q[head], k[head]), v[head])};
     }
     const auto leading = [&](shape_handle s) { return s.rank() ? c.subshape(s, 0, -own) : c.make_shape({}); };
-    const auto extended = [&](shape_handle batch, dim_handle last) {
+    const auto extended = [&](shape_handle batch, int queries_at, dim_handle last) {
       dim_list dims = batch.dims();
       dims.append(heads);
-      dims.append({queries, last});
+      dims.push_back(last);
+      dims.insert(dims.size() + 1 + queries_at, queries);
       return c.make_shape(dims);
     };
     const shape_handle batch = c.broadcast(c.broadcast(leading(q), leading(k)), leading(v));
     const bool ranked = q.rank() && k.rank() && v.rank();
-    if (mask) fit_mask(c, mask, extended(batch, keys), ranked ? limits::rank : own);
-    c.set_output(0, ranked ? extended(batch, v[-1]) : c.unknown_shape());
+    if (mask) fit_mask(c, mask, extended(batch, -2, keys), ranked ? limits::rank : own);
+    c.set_output(0, ranked ? extended(batch, time, v[-1]) : c.unknown_shape());
   }
 
   // Where a rank is unknown, only the last `certain` axes of the scores can be compared.
@@ -209,6 +221,7 @@ namespace ops {
 
 // q [...,L,E], k [...,S,E], v [...,S,Ev], mask -> [...,L,Ev]. Leading axes broadcast, and the mask must stretch to
 // [...,L,S]. With enable_gqa axis -3 holds the heads, and those of k and v must divide those of q.
+// With heads_last, q is [...,L,H,E] and so on, and the mask must stretch to [...,H,L,S].
 inline constexpr basic_rule<detail::scaled_dot_product_attention> scaled_dot_product_attention;
 
 // As torch.nn.MultiheadAttention: query [L,B,embed_dim], key [S,B,kdim], value [S,B,vdim], or batch first, or

@@ -73,6 +73,14 @@ constexpr shape_handle insert_axis(context& c, shape_handle x, std::int64_t axis
   return c.make_shape(dims);
 }
 
+constexpr shape_handle remove_axis(context& c, shape_handle x, std::int64_t axis) {
+  const std::optional<int> index = c.axis_index(x, axis);
+  if (!index) return c.unknown_shape();
+  dim_list dims = x.dims();
+  dims.erase(*index);
+  return c.make_shape(dims);
+}
+
 // The size along `axis`, once that is known to be in range; an unknown if the rank is.
 constexpr dim_handle size_along(context& c, shape_handle x, std::int64_t axis) {
   return c.axis_index(x, axis) ? x[axis] : c.unknown_dim();
@@ -82,6 +90,9 @@ constexpr dim_handle size_along(context& c, shape_handle x, std::int64_t axis) {
 constexpr dim_handle merged_size(context& c, const dim_list& sizes) {
   return sizes.size() == 1 ? sizes[0] : c.product(sizes);
 }
+
+// Leaves out a factor of 1, so that C=3 keeps its name and diagnostics quote no more than was given.
+constexpr dim_handle scaled(dim_handle size, dim_handle factor) { return factor.is_literal(1) ? size : size * factor; }
 
 // Cannot overflow, as (a+b-1)//b could.
 constexpr dim_handle ceil_divide(context& c, dim_handle a, dim_handle b) {

@@ -12,12 +12,17 @@
 #include "conform/rules/convolution.hpp"
 #include "conform/rules/dense.hpp"
 #include "conform/rules/einstein.hpp"
+#include "conform/rules/exported_recurrent.hpp"
 #include "conform/rules/matmul.hpp"
+#include "conform/rules/normalization.hpp"
+#include "conform/rules/ragged_attention.hpp"
 #include "conform/rules/recurrent.hpp"
+#include "conform/rules/resample.hpp"
 #include "conform/rules/reshape.hpp"
 #include "conform/rules/resize.hpp"
 #include "conform/rules/selection.hpp"
 #include "conform/rules/tensorflow.hpp"
+#include "conform/rules/update.hpp"
 
 // The built-in rules by name, at compile time and at run time.
 namespace conform {
@@ -30,13 +35,14 @@ using builtin_rules = boost::mp11::mp_append<
     boost::mp11::mp_list<reshape, flatten, unflatten, permute, transpose, squeeze, unsqueeze, astype>,
     boost::mp11::mp_list<concat, stack, split, chunk>,
     boost::mp11::mp_list<slice, narrow, pad, tile, repeat_interleave, broadcast_to>,
-    boost::mp11::mp_list<gather, gather_nd, index_select, topk, reduce>, boost::mp11::mp_list<einsum, rearrange>,
-    boost::mp11::mp_list<lstm_cell, gru_cell, lstm, gru, rnn>,
+    boost::mp11::mp_list<gather, select, gather_nd, index_select, topk, reduce, scatter, index_add, update_slice>,
+    boost::mp11::mp_list<einsum, rearrange>,
+    boost::mp11::mp_list<lstm_cell, gru_cell, lstm, gru, rnn, onnx_lstm, onnx_gru, onnx_rnn, keras_lstm, keras_gru>,
     boost::mp11::mp_list<scaled_dot_product_attention, multi_head_attention, additive_attention, split_heads,
-                         merge_heads, append_kv_cache, rotary_embedding>,
-    boost::mp11::mp_list<linear, embedding, layer_norm, cross_entropy>,
-    boost::mp11::mp_list<conv, conv_transpose, max_pool, avg_pool, adaptive_pool>, tensorflow::rules,
-    boost::mp11::mp_list<matmul, broadcast>>;
+                         merge_heads, append_kv_cache, rotary_embedding, varlen_attention, paged_attention>,
+    boost::mp11::mp_list<linear, embedding, layer_norm, cross_entropy, batch_norm, group_norm, rms_norm, softmax>,
+    boost::mp11::mp_list<conv, conv_transpose, max_pool, avg_pool, adaptive_pool, interpolate, pixel_shuffle>,
+    tensorflow::rules, boost::mp11::mp_list<matmul, broadcast>>;
 
 template <class Rules>
 struct rule_table;

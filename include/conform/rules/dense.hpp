@@ -60,8 +60,7 @@ struct layer_norm : builtin<layer_norm> {
       c.require_at_least(c.let(text::of("normalized_shape[", i, ']'), tail[i]), 0);
       tail[i] = c.merge(tail[i], x[i - tail.size()]);
     }
-    c.expect(c.input(1), tail);
-    c.expect(c.input(2), tail);
+    for (int i = 1; i < c.input_count(); ++i) c.expect(c.input(i), tail);
     c.set_output(0, x);
   }
 };

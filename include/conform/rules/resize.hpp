@@ -71,7 +71,13 @@ constexpr dim_handle from_start(context& c, dim_handle index, dim_handle length)
   return sign.is_literal(-1) ? length + index : index - sign * length;
 }
 
-constexpr dim_handle repeated(dim_handle size, dim_handle times) { return times.is_literal(1) ? size : size * times; }
+// Where `length` items from `start` end, in an axis of `whole`.
+constexpr dim_handle span_end(context& c, dim_handle whole, dim_handle start, dim_handle length) {
+  if (!is_always_at_least(c, start, 0)) {
+    c.reworded([&] { c.require_at_least(start, 0 - whole, "it counts back from the end"); }, without_formula);
+  }
+  return c.add(from_start(c, start, whole), length);
+}
 
 struct slice : builtin<slice> {
   static constexpr std::string_view signature = "slice(x: E?) -> y: E?";
@@ -112,10 +118,8 @@ struct narrow : builtin<narrow> {
     const dim_handle start = c.size(o.start, 0);
     const dim_handle length = c.size(o.length);
     c.require_at_least(length, 0);
-    if (!is_always_at_least(c, start, 0)) {
-      c.reworded([&] { c.require_at_least(start, 0 - whole, "it counts back from the end"); }, without_formula);
-    }
-    c.reworded([&] { c.require_at_least(whole, c.add(from_start(c, start, whole), length)); },
+    const dim_handle end = span_end(c, whole, start, length);
+    c.reworded([&] { c.require_at_least(whole, end); },
                [](diagnostic& d) { d.hint = "slice would stop at the end instead"; });
     c.set_output(0, c.replace_dim(x, *o.axis, length));
   }
@@ -155,7 +159,7 @@ struct tile : builtin<tile> {
     const dim_list own = c.input(0).dims();
     dim_list dims = either(own.size() < reps.size(), reps, own);
     for (int i = 1; i <= own.size() && i <= reps.size(); ++i) {
-      dims[dims.size() - i] = repeated(own[own.size() - i], reps[reps.size() - i]);
+      dims[dims.size() - i] = scaled(own[own.size() - i], reps[reps.size() - i]);
     }
     c.set_output(0, c.make_shape(dims));
   }
@@ -168,7 +172,7 @@ struct repeat_interleave : builtin<repeat_interleave> {
     const dim_handle repeats = c.size(o.repeats);
     c.require_at_least(repeats, 0);
     if (!o.axis.has_value()) return c.set_output(0, c.make_shape({c.element_count(x) * repeats}));
-    c.set_output(0, c.replace_dim(x, *o.axis, repeated(size_along(c, x, *o.axis), repeats)));
+    c.set_output(0, c.replace_dim(x, *o.axis, scaled(size_along(c, x, *o.axis), repeats)));
   }
 };
 

@@ -13,6 +13,16 @@ struct gather_options {
   constexpr void declare(attributes& a) { a.required("axis", axis); }
 };
 
+struct select_options {
+  opt::integer axis{};
+  opt::size index{};  // counts from the end if negative
+
+  constexpr void declare(attributes& a) {
+    a.required("axis", axis);
+    a.required("index", index);
+  }
+};
+
 struct gather_nd_options {
   std::int64_t batch_dims = 0;  // leading axes that x and indices share
 
@@ -55,19 +65,36 @@ constexpr void require_indexable(context& c, dim_handle size, const dim_list& in
   c.require_at_least(size, needed, "no index is valid for an empty axis");
 }
 
+// Input 1, which holds a position along `axis` for each element of x that it covers.
+constexpr shape_handle element_index(context& c, std::int64_t axis, const char* reason) {
+  const std::optional<int> rank = c.input(0).rank() ? c.input(0).rank() : c.input(1).rank();
+  if (!rank) return c.unknown_shape();
+  const shape_handle x = c.with_rank(c.input(0), *rank);
+  const shape_handle index = c.with_rank_between(c.input(1), *rank, *rank, "it must have the rank of x");
+  const std::optional<int> along = c.axis_index(x, axis);
+  for (int i = 0; i < *rank; ++i) {
+    if (i != along) c.require_at_most(index[i], x[i], reason);
+  }
+  if (along) require_indexable(c, x[*along], index.dims());
+  return c.make_shape(index.dims());
+}
+
 struct gather : builtin<gather> {
   static constexpr std::string_view signature = "gather(x: E?, index: int?) -> y: E?";
   static constexpr void infer(context& c, const gather_options& o) {
-    const std::optional<int> rank = c.input(0).rank() ? c.input(0).rank() : c.input(1).rank();
-    if (!rank) return c.set_output(0, c.unknown_shape());
-    const shape_handle x = c.with_rank(c.input(0), *rank);
-    const shape_handle index = c.with_rank_between(c.input(1), *rank, *rank, "it must have the rank of x");
-    const std::optional<int> axis = c.axis_index(x, *o.axis);
-    for (int i = 0; i < *rank; ++i) {
-      if (i != axis) c.require_at_most(index[i], x[i], "only along the gathered axis may index be longer than x");
-    }
-    if (axis) require_indexable(c, x[*axis], index.dims());
-    c.set_output(0, c.make_shape(index.dims()));
+    c.set_output(0, element_index(c, *o.axis, "only along the gathered axis may index be longer than x"));
+  }
+};
+
+struct select : builtin<select> {
+  static constexpr std::string_view signature = "select(x: E?) -> y: E?";
+  static constexpr void infer(context& c, const select_options& o) {
+    const shape_handle x = c.input(0);
+    const dim_handle length = size_along(c, x, *o.axis);
+    const dim_handle index = c.size(o.index);
+    c.require_at_least(length, index + 1, "the index must be in range");
+    if (!is_always_at_least(c, index, 0)) c.require_at_least(length, 0 - index, "the index counts back from the end");
+    c.set_output(0, remove_axis(c, x, *o.axis));
   }
 };
 
@@ -141,6 +168,9 @@ namespace ops {
 
 // As torch.gather: the shape of index, which has the rank of x and is no longer than x off the gathered axis.
 inline constexpr basic_rule<detail::gather> gather;
+
+// x without one axis, in which index must lie. A typed call is select.with<{.axis = 0}>()(x, index).
+inline constexpr basic_rule<detail::select> select;
 
 // As tf.gather_nd: x [batch...,K axes,rest...] and indices [batch...,picks...,K] -> [batch...,picks...,rest...].
 inline constexpr basic_rule<detail::gather_nd> gather_nd;
