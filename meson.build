@@ -46,7 +46,7 @@ if install_compiled
     name: 'conform-compiled',
     description: 'conform with its engine in a library. Needs C++20 and the headers of Boost',
     extra_cflags: compiled_mode,
-    libraries: ['-L${prefix}' / get_option('libdir'), '-lconform'],
+    libraries: ['-L' + '${prefix}' / get_option('libdir'), '-lconform'],
     install_dir: get_option('datadir') / 'pkgconfig',
   )
 endif
