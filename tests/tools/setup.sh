@@ -17,13 +17,13 @@ has_header() {
 missing_packages() {
   local package test users user
   while IFS='|' read -r package test users; do
-    [[ $test =~ $1 ]] || continue
+    [[ $package != "#"* && $test =~ $1 ]] || continue
     for user in everything "${@:2}"; do
       [[ " $users " == *" $user "* ]] || continue
       has_${test# } >/dev/null 2>&1 </dev/null || echo $package
       break
     done
-  done < <(grep '^[a-z]' "$root/tests/tools/packages.txt")
+  done <"$root/tests/tools/packages.txt"
 }
 
 # need USER...: installs what packages.txt lists for those users, where it is not found. No package is ever removed.
