@@ -85,7 +85,7 @@ TEST_CASE("each misuse has its own message") {
     return text_of(rules.infer(name, attributes, "[2]"));
   };
   CHECK(say("block_ltsm", "-", "[]") == "no rule is named block_ltsm; did you mean block_lstm?");
-  CHECK(say("add", "-", "[]") == "no rule is named add");
+  CHECK(say("add", "-", "[]") == "no rule is named add; use broadcast, which serves every element-wise op");
   CHECK(on("zzzzzzzz", "-") == "no rule is named zzzzzzzz");
   CHECK(on("Opaque", "-") == "Opaque: is declared without a shape rule, so nothing gives output y");
   CHECK(on("lazy", "-") == "lazy: the rule never set output z");

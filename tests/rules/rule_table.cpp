@@ -1,9 +1,11 @@
+#include <conform/rules.hpp>
 #include <doctest/doctest.h>
 #include <fstream>
 #include <ostream>
 #include <set>
 #include <string>
 
+#include "support/corpus.hpp"
 #include "support/reference.hpp"
 
 namespace {
@@ -52,4 +54,16 @@ TEST_CASE("the table in docs/rules.md lists the registry, and nothing else") {
     CHECK_MESSAGE(is_listed, "the table lacks: ", row_of(rule));
   }
   for (const std::string& row : rows) FAIL_CHECK("no rule matches: ", row);
+}
+
+TEST_CASE("the name that a framework has for an op leads to the rule that serves") {
+  for (const conform::detail::synonyms& entry : conform::detail::rule_synonyms) {
+    for (const std::string& name : test::split(entry.names + 1, ' ')) {
+      CHECK(test::say(name, "-", "[]") == "no rule is named " + name + "; use " + entry.rule + entry.advice);
+    }
+  }
+  using matrix = conform::shape_t<"[2,3]">;
+  static_assert(conform::error_of<conform::op<"bmm">, matrix, matrix> == "no rule is named bmm; use matmul");
+  CHECK(conform::error_of<conform::op<"Where">, matrix> == test::say("Where", "-", "[2,3]"));
+  CHECK(conform::registry().find("bmm").error().hint.empty());
 }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "conform/inference/definition.hpp"
+#include "conform/inference/synonyms.hpp"
 #include "conform/support/nearest.hpp"
 
 namespace conform {
@@ -64,10 +65,12 @@ namespace detail {
 
 template <class Names>
 constexpr diagnostic unknown_rule(std::string_view name, const Names& names) {
-  const std::string_view near = nearest(name, names);
+  text hint = synonym_hint(name, names);
+  if (const std::string_view near = nearest(name, names); hint.empty() && !near.empty())
+    hint = text::of("did you mean ", near, '?');
   return {.kind = error_kind::unknown_rule,
           .note = either(!name.empty(), text::of("no rule is named ", excerpt(name)), "the name of the rule is empty"),
-          .hint = either(!near.empty(), text::of("did you mean ", near, '?'), {})};
+          .hint = hint};
 }
 
 // `inputs` have just been brought into `c`, which may have failed on them.
