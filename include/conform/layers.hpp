@@ -6,6 +6,8 @@
 #include "conform/layers/attention.hpp"
 #include "conform/layers/combinators.hpp"
 #include "conform/layers/dense.hpp"
+#include "conform/layers/experts.hpp"
+#include "conform/layers/from_rule.hpp"
 #include "conform/layers/pseudo_call.hpp"
 #include "conform/layers/recurrent.hpp"
 #include "conform/types.hpp"

@@ -1,4 +1,5 @@
 #include <conform/layers.hpp>
+#include <conform/rules.hpp>
 #include <doctest/doctest.h>
 #include <limits>
 #include <ostream>
@@ -153,6 +154,70 @@ TEST_CASE("repeat stops inferring at a fixed point, and gives the same answer as
   CHECK(parameters(pseudo_call(nested, "[4]")) == parameters(pseudo_call(nested, "[4]", {}, {.every_layer = true})));
   CHECK(run(repeat(3, serial(layers::select({0, 0}), concatenate())), "[B]") == "[8*B]");
   CHECK(run(repeat(0, dense(3)), "[B]") == "[B]");
+}
+
+TEST_CASE("a number in the name of a repeat is that of each copy, unless the repeat is itself a copy") {
+  const auto fc = named("fc", dense(4, {.bias = ""}));
+  const auto stack = named("layers.{i}", repeat(2, fc));
+  CHECK(parameters(pseudo_call(stack, "[B,4]")) == "layers.0.fc.w[4,4] layers.1.fc.w[4,4]");
+  CHECK(parameters(pseudo_call(repeat(2, stack), "[B,4]")) ==
+        "layers.0.0.fc.w[4,4] layers.0.1.fc.w[4,4] layers.1.0.fc.w[4,4] layers.1.1.fc.w[4,4]");
+  CHECK(run(named("a{i}", repeat(2, named("b{i}", fc))), "[B,4]") ==
+        "repeat on [B,4]: repeat: {i} is in the names of both the repeat and its layer; keep one");
+}
+
+TEST_CASE("any rule is a layer, and parameters feed it") {
+  static constexpr auto stem = serial(branch(serial(), parameter("mean", {"C"}), parameter("variance", {"C"})),
+                                      from_rule(ops::batch_norm), from_rule(op<"max_pool", "kernel_size=[2,2]">));
+  static_assert(std::same_as<infer_t<as_rule<stem>, shape_t<"[B,C,8,6]">>, shape_t<"[B,C,4,3]">>);
+  CHECK(parameters(pseudo_call(stem, "[B,C,8,6]")) == "mean[C] variance[C]");
+  CHECK(run(stem, "[B,C,1,6]").starts_with("serial/max_pool on [B,C,1,6]: max_pool: x axis 2 must be at least"));
+  CHECK(run(from_rule(ops::topk.with({.k = 2})), "f32[B,8]") == "(f32[B,2],i64[B,2])");
+  CHECK(run(from_rule(ops::topk.with({.k = 2}), {1, 1}), "f32[B,8]") == "f32[B,2]");
+  CHECK(run(from_rule(ops::concat, {3, 1}), "[A];[B];[C]") == "[A+B+C]");
+  CHECK(run(from_rule(op<"chunk", "chunks=2">, {1, 2}), "[8]") == "([4],[4])");
+  CHECK(run(from_rule(op<"chunk", "chunks=2">), "[8]") ==
+        "chunk on [8]: chunk: its arity says 1 output but the rule gives 2");
+  CHECK(run(from_rule(rule<"(x: [N]) -> [2*N]">), "[8,1]").starts_with("rule on [8,1]"));
+  CHECK(run(from_rule(*default_registry().find("matmul")), "[B,3];[3,5]") == "[B,5]");
+}
+
+TEST_CASE("attention takes a source, a mask and a bias") {
+  const grouped_query_attention attention(4, 2, {.cross = true, .masked = true, .biased = true});
+  CHECK(run(attention, "[B,T,32];[B,S,24];bool[B,1,1,S];f32[4,T,S]") == "[B,T,32]");
+  CHECK(run(attention, "[B,T,32];[B,S,24];[B,S];[4,T,S]").find("mask axis 0 must be 1 or T") != std::string::npos);
+  CHECK(run(attention, "[B,T,32];[B,S,24];[S];[2,T,S]").find("bias: scaled_dot") != std::string::npos);
+  CHECK_FALSE(pseudo_call(attention, "[B,T,32];[B,S,24];[S];bool[4,T,S]").has_value());
+  const dot_product_attention step(4, {.cache = {.enabled = true, .past = "P"}, .masked = true});
+  CHECK(run(step, "[B,T,8];[B,T,8];[B,T,8];[T,P+T]") == "[B,T,8]");
+  CHECK_FALSE(pseudo_call(step, "[B,T,8];[B,T,8];[B,T,8];[T,T]").has_value());
+}
+
+TEST_CASE("experts stand side by side, and one is inferred for all") {
+  int runs = 0;
+  const mixture_of_experts many(100, counted(runs));
+  const auto quick = pseudo_call(many, "[B,T,4]");
+  CHECK(runs == 1);
+  CHECK(outputs(quick) == "[B,T,8]");
+  CHECK(parameters(quick) == parameters(pseudo_call(many, "[B,T,4]", {}, {.every_layer = true})));
+  const auto expert = named("e{i}", dense(3, {.bias = ""}));
+  CHECK(parameters(pseudo_call(named("", mixture_of_experts(2, expert)), "[B,4]")) ==
+        "router.weight[2,4] e0.w[4,3] e1.w[4,3]");
+  CHECK(run(mixture_of_experts(2, expert, {.per_token = 3}), "[B,4]") ==
+        "mixture_of_experts_0 on [B,4]: per_token: topk: x axis 1 must be at least k = 3 but is 2; x is [B,2]");
+  CHECK_FALSE(pseudo_call(mixture_of_experts(0, expert), "[B,4]").has_value());
+}
+
+TEST_CASE("a convolution lays out its weight as it is told, and 4-bit parameters are packed") {
+  const convolution conv(6, {3, 5},
+                         {.stride = {2, 2},
+                          .groups = 2,
+                          .same_padding = true,
+                          .channels_last = true,
+                          .weight_layout = conv_weight_layout::hwio});
+  CHECK(parameters(pseudo_call(named("", conv), "[B,9,W,8]")) == "weight[3,5,4,6] bias[6]");
+  CHECK(run(conv, "[B,9,W,8]") == "[B,5,(W+1)//2,6]");
+  CHECK(*pseudo_call(with_precision({.parameters = element_type::i4}, dense(3)), "[B,5]")->parameters.bytes() == 8 + 2);
 }
 
 TEST_CASE("layers of one name share their parameters") {

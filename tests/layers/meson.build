@@ -1,4 +1,4 @@
-sources = ['layers.cpp', 'models.cpp']
+sources = ['layers.cpp', 'models.cpp', 'pretrained.cpp']
 sources += eigen.found() ? ['shape_agreement.cpp'] : []
 sources += json.found() ? ['model_checkpoints.cpp'] : []
 suites += {'layers': files(sources)}

@@ -124,6 +124,8 @@ struct dot_product_options {
   layer_size kv_heads{};  // as many as the heads if unset
   bool rotary = false;
   cache_options cache{};
+  bool masked = false;  // takes a further input, a mask that stretches to the scores [B,heads,T,S]
+  bool biased = false;  // takes a last input, a bias that does too
 };
 
 // The core of attention, without parameters: q [B,T,heads*E], k and v [B,S,kv_heads*E] -> [B,T,heads*E].
@@ -132,7 +134,9 @@ class dot_product_attention : public layer {
  public:
   constexpr explicit dot_product_attention(layer_size heads, dot_product_options options = {},
                                            site where = site::current())
-      : layer("dot_product_attention", {3, 1}, where), heads_(heads), options_(options) {}
+      : layer("dot_product_attention", {3 + options.masked + options.biased, 1}, where),
+        heads_(heads),
+        options_(options) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
     const dim_handle heads = t.size("heads", heads_);
@@ -147,7 +151,9 @@ class dot_product_attention : public layer {
     const shape_handle q = split(in[0], heads, options_.rotary);
     const shape_handle k = kept("key", split(in[1], kv_heads, options_.rotary));
     const shape_handle v = kept("value", split(in[2], kv_heads, false));
-    const shape_handle y = t.call(ops::scaled_dot_product_attention.with({.enable_gqa = true}), {q, k, v});
+    const auto attend = ops::scaled_dot_product_attention.with({.enable_gqa = true});
+    const shape_handle y = t.call(attend, {q, k, v, options_.masked ? in[3].shape() : shape_handle()});
+    if (options_.biased) t.context().call(attend, {q, k, v, detail::floating(t, in.back())}, {}, "bias");
     return {t.call(ops::merge_heads, {y})};
   }
 
@@ -156,20 +162,35 @@ class dot_product_attention : public layer {
   dot_product_options options_;
 };
 
+struct projection_names {
+  std::string_view query = "q_proj";
+  std::string_view key = "k_proj";
+  std::string_view value = "v_proj";
+  std::string_view output = "o_proj";
+};
+
 struct grouped_query_options {
   layer_size head_width{};  // the width over the heads if unset
   bool rotary = false;
   cache_options cache{};
-  dense_options projections{.weight = "weight", .bias = "", .output_major = true};
+  dense_options projections = detail::torch_linear;
+  projection_names names{};
+
+  // Further inputs, in this order.
+  bool cross = false;   // the source [B,S,Ds] of the keys and values
+  bool masked = false;  // as for dot_product_attention
+  bool biased = false;
 };
 
-// Batch-major self-attention in which the heads share fewer keys and values: [B,T,D] -> [B,T,D].
-// Its projections are q_proj, k_proj, v_proj and o_proj.
+// Batch-major attention in which the heads share fewer keys and values: [B,T,D] -> [B,T,D].
 class grouped_query_attention : public layer {
  public:
   constexpr grouped_query_attention(layer_size heads, layer_size kv_heads, grouped_query_options options = {},
                                     site where = site::current())
-      : layer("grouped_query_attention", {1, 1}, where), heads_(heads), kv_heads_(kv_heads), options_(options) {}
+      : layer("grouped_query_attention", {1 + options.cross + options.masked + options.biased, 1}, where),
+        heads_(heads),
+        kv_heads_(kv_heads),
+        options_(options) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
     const dim_handle width = in[0].shape()[-1];
@@ -178,21 +199,52 @@ class grouped_query_attention : public layer {
     const dim_handle each = options_.head_width.has_value() ? t.size("head_width", options_.head_width)
                                                             : t.divide("the width", width, "heads", heads);
     dense_options projection = options_.projections;
-    const auto project = [&](std::string_view name, dim_handle units, const data_stack& x) {
-      return t.run(named(name, dense(units, projection, where())), x)[0];
+    const auto project = [&](std::string_view name, dim_handle units, item x) {
+      return t.run(named(name, dense(units, projection, where())), {x})[0];
     };
-    const data_stack qkv{project("q_proj", heads * each, in), project("k_proj", kv_heads * each, in),
-                         project("v_proj", kv_heads * each, in)};
-    const data_stack attended =
-        dot_product_attention(heads, {kv_heads, options_.rotary, options_.cache}).forward(t, qkv);
+    data_stack inputs{project(options_.names.query, heads * each, in[0])};
+    if (options_.cross) projection.input_width = {};
+    const int source = options_.cross ? 1 : 0;
+    inputs.push_back(project(options_.names.key, kv_heads * each, in[source]));
+    inputs.push_back(project(options_.names.value, kv_heads * each, in[source]));
+    for (int i = source + 1; i < in.size(); ++i) inputs.push_back(in[i]);
+    const dot_product_attention core(heads,
+                                     {kv_heads, options_.rotary, options_.cache, options_.masked, options_.biased});
     projection.input_width = {};
-    return {project("o_proj", width, attended)};
+    return {project(options_.names.output, width, core.forward(t, inputs)[0])};
   }
 
  private:
   layer_size heads_;
   layer_size kv_heads_;
   grouped_query_options options_;
+};
+
+struct relative_position_options {
+  cache_options cache{};  // as the attention's; the state `positions` then counts those seen so far
+  std::string_view weight = "weight";
+};
+
+// T5's bias for self-attention, from a table [buckets,heads]: x [B,T,D] -> [1,heads,T,S], where S is T and any past.
+class relative_position_bias : public layer {
+ public:
+  constexpr relative_position_bias(layer_size buckets, layer_size heads, relative_position_options options = {},
+                                   site where = site::current())
+      : layer("relative_position_bias", {1, 1}, where), buckets_(buckets), heads_(heads), options_(options) {}
+
+  constexpr data_stack forward(auto& t, const data_stack& in) const {
+    context& c = t.context();
+    const shape_handle x = c.with_rank(detail::floating(t, in[0]), 3);
+    const dim_handle heads = t.size("heads", heads_);
+    t.parameter(options_.weight, {t.size("buckets", buckets_), heads});
+    const shape_handle seen = detail::cached(t, options_.cache, "positions", c.make_shape({x[1]}), 0, ops::concat);
+    return {c.make_shape({1, heads, x[1], seen[0]}, x.element())};
+  }
+
+ private:
+  layer_size buckets_;
+  layer_size heads_;
+  relative_position_options options_;
 };
 
 // Bahdanau's attention for one step: query [N,Q], source [S,B,D], padding [S,B] -> context [N,D], probabilities

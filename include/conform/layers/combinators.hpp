@@ -211,7 +211,8 @@ template <layer_like... Layers>
 residual(const residual<Layers...>&) -> residual<residual<Layers...>>;  // not a copy
 
 // `count` copies of a layer in series, each with parameters and state of its own. They go by the layer's name if
-// that holds `{i}`, and otherwise by their numbers.
+// that holds `{i}`, and otherwise by their numbers. A `{i}` in the name of the repeat itself numbers them too, unless
+// the repeat is itself being copied.
 template <layer_like Layer>
 class repeat : public layer {
  public:
@@ -221,13 +222,30 @@ class repeat : public layer {
   }
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
+    if (body_.is_numbered() && names_copies_) {
+      t.context().fail(error_kind::misuse, "{i} is in the names of both the repeat and its layer; keep one");
+    }
     if (body_.is_numbered()) return t.repeat(body_, count_, in);
-    return t.repeat(named("{i}", serial<Layer>(body_, where())), count_, in);
+    return t.repeat(named(copy_name_, copy_state_name_, serial<Layer>(body_, where())), count_, in);
   }
 
  private:
+  friend trace;
+
+  // The same, with its name handed to its copies.
+  constexpr repeat naming_copies(std::string_view name, std::string_view state_name) const {
+    repeat copy = named("", *this);
+    copy.copy_name_ = name;
+    copy.copy_state_name_ = state_name;
+    copy.names_copies_ = true;
+    return copy;
+  }
+
   Layer body_;
   std::int64_t count_;
+  std::string_view copy_name_ = "{i}";
+  std::string_view copy_state_name_ = "{i}";
+  bool names_copies_ = false;
 };
 
 struct scan_options {
@@ -323,7 +341,7 @@ class with_precision : public layer {
       : layer("with_precision", body.arity(), where, ""), body_(body), types_(types) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
-    if (!is_floating_element(types_.activations) || element_bytes(types_.parameters) == 0) {
+    if (!is_floating_element(types_.activations) || element_bits(types_.parameters) == 0) {
       t.context().fail(error_kind::element_type,
                        "activations must be of a floating type, and parameters of a numeric one");
     }

@@ -41,6 +41,17 @@ struct dense_options {
   bool output_major = false;  // the weight is [units,inputs] as in PyTorch, not [inputs,units]
 };
 
+}  // namespace layers
+
+namespace detail {
+
+// torch.nn.Linear without a bias.
+inline constexpr layers::dense_options torch_linear{.weight = "weight", .bias = "", .output_major = true};
+
+}  // namespace detail
+
+namespace layers {
+
 // [...,inputs] -> [...,units]
 class dense : public layer {
  public:
@@ -250,9 +261,12 @@ struct convolution_options {
   layer_size groups = 1;
   std::string_view weight = "weight";
   std::string_view bias = "bias";
+  bool same_padding = false;  // in place of `padding`
+  bool channels_last = false;
+  conv_weight_layout weight_layout = conv_weight_layout::oihw;
 };
 
-// As ops::conv, with a weight [filters,C/groups,kernel...]: [B,C,...] -> [B,filters,...].
+// As ops::conv, by default with a weight [filters,C/groups,kernel...]: [B,C,...] -> [B,filters,...].
 class convolution : public layer {
  public:
   constexpr convolution(layer_size filters, const opt::integers& kernel, const convolution_options& options = {},
@@ -269,12 +283,20 @@ class convolution : public layer {
     const shape_handle x = c.with_rank_between(detail::floating(t, in[0]), axes + 1, axes + 2);
     const dim_handle filters = t.size("filters", filters_);
     const dim_handle groups = t.size("groups", options_.groups);
-    dim_list dims{filters, t.divide("the channels", x[-axes - 1], "groups", groups)};
+    const dim_handle channels = detail::image{x, axes, options_.channels_last}.channels();
+    const detail::weight_axes at(options_.weight_layout, axes);
+    dim_list dims;
     for (const std::int64_t extent : kernel_) dims.push_back(t.size("the kernel", extent));
+    dims.insert(at.one_group, at.whole_inputs ? t.divide("filters", filters, "groups", groups)
+                                              : t.divide("the channels", channels, "groups", groups));
+    dims.insert(at.all_groups, at.whole_inputs ? channels : filters);
     const shape_handle weight = t.parameter(options_.weight, dims);
-    conv_options window;
+    conv_options window{.channels_last = options_.channels_last, .weight_layout = options_.weight_layout};
     window.stride.numbers = options_.stride;
     window.padding.numbers = options_.padding;
+    if (options_.same_padding && options_.padding.has_value())
+      c.fail(error_kind::attribute_value, "give padding or same_padding, not both");
+    if (options_.same_padding) window.padding = "same";
     window.dilation.numbers = options_.dilation;
     return {
         t.call(ops::conv.with(window), {x, weight, detail::optional_parameter(t, options_.bias, filters)}, {groups})};

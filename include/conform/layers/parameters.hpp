@@ -129,6 +129,12 @@ class parameter_tree {
     return sums[0];
   }
 
+  // Elements narrower than a byte are packed, and each tensor fills whole bytes.
+  static constexpr dim_handle bytes_of(context& c, dim_handle count, element_type element) {
+    const int bits = element_bits(element);
+    return bits % 8 == 0 ? count * (bits / 8) : c.floor_divide(count * bits + 7, 8);
+  }
+
   // Children stand after their parents, so one pass from the end adds everything up.
   constexpr dim_handle total(context& c, bool in_bytes) const {
     small_vector<dim_handle> sums(nodes_.size(), c.make_dim(0));
@@ -136,7 +142,7 @@ class parameter_tree {
       const node& n = nodes_[at];
       if (!n.holds_tensors) continue;
       if (n.tensor >= 0) sums[at] = c.element_count(c.make_shape(shapes_[n.tensor]));
-      if (n.tensor >= 0 && in_bytes) sums[at] = sums[at] * element_bytes(shapes_[n.tensor].element());
+      if (n.tensor >= 0 && in_bytes) sums[at] = bytes_of(c, sums[at], shapes_[n.tensor].element());
       sums[n.parent] = sums[n.parent] + (n.copies == 1 ? sums[at] : sums[at] * n.copies);
     }
     return sums[0];

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -54,7 +55,7 @@ class trace : public detail::item_operations {
     frame* scope = nullptr;   // the nearest with a name
     frame* keeper = nullptr;  // the nearest with a name for its state
     std::int64_t index = 0;
-    std::int64_t inner_index = 0;  // 0 once a name has used it
+    std::optional<std::int64_t> inner_index{};  // the number of a copy, until a name has used it
     int node = 0;
     int row = -1;
     small_vector<std::pair<std::string_view, int>> unnamed{};  // how many of each kind have run in this scope
@@ -82,6 +83,30 @@ class trace : public detail::item_operations {
   constexpr data_stack forward(const auto& l, frame& f, const data_stack& inputs) {
     if (c_.failed() || !enter(f)) return {};
     return l.forward(*this, inputs);
+  }
+
+  constexpr data_stack run_copy(const auto& l, const data_stack& inputs, std::optional<std::int64_t> index) {
+    frame f{.running = &l, .inputs = &inputs, .parent = top_, .index = index.value_or(0), .inner_index = index};
+    data_stack outputs = forward(l, f, inputs);
+    leave(f, outputs);
+    return outputs;
+  }
+
+  // Each copy runs on `items`, which in series are the outputs of the one before. Once the next would get the same
+  // items, a copy stands for all that follow with the same state.
+  constexpr data_stack run_copies(const auto& l, std::int64_t first, std::int64_t end, data_stack items,
+                                  bool in_series) {
+    if (!l.is_numbered()) c_.fail(error_kind::misuse, "the name of a repeated layer must hold {i}");
+    data_stack outputs = items;
+    for (std::int64_t i = first; i < end && !c_.failed();) {
+      const int nodes = tree_.nodes_.size();
+      const int states = top_->keeper->new_state.size();
+      outputs = run_copy(l, items, i);
+      const bool may_skip = !options_.every_layer && !options_.summary && !c_.failed();
+      i = may_skip && (!in_series || same_items(items, outputs)) ? skip_copies(l, i, end, nodes, states) : i + 1;
+      if (in_series) items = outputs;
+    }
+    return outputs;
   }
 
  public:
@@ -193,15 +218,16 @@ class trace : public detail::item_operations {
   // Always gives as many items as the layer declares. `index` is the `{i}` of the outermost numbered names in it.
   template <layer_like Layer>
   constexpr data_stack run(const Layer& l, const data_stack& inputs, std::int64_t index) {
-    frame f{.running = &l, .inputs = &inputs, .parent = top_, .index = index};
-    data_stack outputs = forward(l, f, inputs);
-    leave(f, outputs);
-    return outputs;
+    return run_copy(l, inputs, index);
   }
 
   template <layer_like Layer>
   constexpr data_stack run(const Layer& l, const data_stack& inputs) {
-    return run(l, inputs, top_->inner_index);
+    if constexpr (requires { l.naming_copies({}, {}); }) {
+      if (const layer& base = l; base.numbered_ && !top_->inner_index)
+        return run_copy(l.naming_copies(base.name_, base.state_name_), inputs, {});
+    }
+    return run_copy(l, inputs, top_->inner_index);
   }
 
   // Runs a layer on a state that the caller holds. An empty item, or a record without fields, starts afresh.
@@ -222,15 +248,16 @@ class trace : public detail::item_operations {
   template <layer_like Layer>
   constexpr data_stack repeat(const Layer& l, std::int64_t count, data_stack items, std::int64_t first = 0) {
     if (!allows_copies("count", count, 0) || !allows_copies("first", first, 0) || !can_repeat(l)) return items;
-    for (std::int64_t i = first; i < first + count && !c_.failed();) {
-      const int nodes = tree_.nodes_.size();
-      const int states = top_->keeper->new_state.size();
-      data_stack outputs = run(l, items, i);
-      const bool settled = !options_.every_layer && !options_.summary && !c_.failed() && same_items(items, outputs);
-      i = settled ? skip_copies(l, i, first + count, nodes, states) : i + 1;
-      items = std::move(outputs);
-    }
-    return items;
+    return run_copies(l, first, first + count, std::move(items), true);
+  }
+
+  // Runs `count` copies of a numbered layer, all on the same inputs. Gives the outputs of one, since they are alike.
+  template <layer_like Layer>
+  constexpr data_stack side_by_side(const Layer& l, std::int64_t count, const data_stack& inputs) {
+    allows_copies("count", count);
+    data_stack outputs = run_copies(l, 0, c_.failed() ? 0 : count, inputs, false);
+    if (c_.failed()) outputs = unknown_outputs(l);
+    return outputs;
   }
 
   // ---- Results
@@ -324,7 +351,6 @@ class trace : public detail::item_operations {
       c_.fail(error_kind::input_count, "a repeated layer must give as many items as it takes, but ", l.kind_, " takes ",
               l.arity_.inputs, " and gives ", l.arity_.outputs);
     }
-    if (!l.numbered_) c_.fail(error_kind::misuse, "the name of a repeated layer must hold {i}");
     return !c_.failed();
   }
 
@@ -357,7 +383,7 @@ class trace : public detail::item_operations {
   constexpr bool enter(frame& f) {
     const layer& l = *f.running;
     frame& outer = *top_;
-    f.inner_index = l.numbered_ ? 0 : f.index;
+    if (l.numbered_) f.inner_index = {};
     f.scope = outer.scope;
     f.keeper = outer.keeper;
     if (!l.has_name_ || !l.name_.empty()) open_scope(f);

@@ -6,6 +6,25 @@
 
 #include "conform/layers.hpp"
 
+namespace conform::detail {
+
+// Llama with any feed-forward layer, which must have a name.
+constexpr layers::data_stack run_llama(layers::trace& t, const layers::data_stack& in, const auto& m, const auto& mlp) {
+  using namespace layers;
+  const layers::rms_norm norm({.scale = "weight"});
+  const grouped_query_attention attention(m.heads, m.kv_heads,
+                                          {.head_width = m.head_width, .rotary = true, .cache = m.cache});
+  const serial block(residual(named("input_layernorm", norm), named("self_attn", attention)),
+                     residual(named("post_attention_layernorm", norm), mlp));
+  const serial trunk(named("embed_tokens", layers::embedding(m.vocabulary, m.width, {.weight = "weight"})),
+                     named("layers", repeat(m.layer_count, named("{i}", block))), named("norm", norm));
+  const serial head(named(m.tied ? "embed_tokens" : "lm_head", dense(m.vocabulary, torch_linear)));
+  const serial whole(named("model", trunk), named(m.tied ? "model" : "", head));
+  return with_precision({m.element, m.element}, whole).forward(t, {t.context().with_rank(in[0], 2)});
+}
+
+}  // namespace conform::detail
+
 namespace conform::models {
 
 // The defaults are those of Llama-3-8B.
@@ -30,21 +49,10 @@ class llama : public layers::layer {
       : layer("llama", {1, 1}, where, ""), config_(config) {}
 
   constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
-    using namespace layers;
-    const llama_config& m = config_;
-    const dense_options linear{.weight = "weight", .bias = "", .output_major = true};
-    const rms_norm norm({.scale = "weight"});
-    const grouped_query_attention attention(m.heads, m.kv_heads,
-                                            {.head_width = m.head_width, .rotary = true, .cache = m.cache});
-    const feed_forward mlp(m.feed_forward_width,
-                           {.up = "up_proj", .down = "down_proj", .gate = "gate_proj", .projections = linear});
-    const serial block(residual(named("input_layernorm", norm), named("self_attn", attention)),
-                       residual(named("post_attention_layernorm", norm), named("mlp", mlp)));
-    const serial trunk(named("embed_tokens", embedding(m.vocabulary, m.width, {.weight = "weight"})),
-                       named("layers", repeat(m.layer_count, named("{i}", block))), named("norm", norm));
-    const serial head(named(m.tied ? "embed_tokens" : "lm_head", dense(m.vocabulary, linear)));
-    const serial whole(named("model", trunk), named(m.tied ? "model" : "", head));
-    return with_precision({m.element, m.element}, whole).forward(t, {t.context().with_rank(in[0], 2)});
+    const layers::feed_forward mlp(
+        config_.feed_forward_width,
+        {.up = "up_proj", .down = "down_proj", .gate = "gate_proj", .projections = detail::torch_linear});
+    return detail::run_llama(t, in, config_, layers::named("mlp", mlp));
   }
 
  private:

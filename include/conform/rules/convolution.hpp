@@ -171,10 +171,21 @@ struct sliding_window {
   }
 };
 
+// Where a weight has its channels, among `axes` axes of kernel.
+struct weight_axes {
+  int all_groups;     // the axis that holds the channels of every group
+  int one_group;      // the one that holds those of one, counted without the other
+  bool whole_inputs;  // the former are the input channels
+
+  constexpr weight_axes(conv_weight_layout layout, int axes)
+      : all_groups(layout == conv_weight_layout::hwio || layout == conv_weight_layout::hwoi ? axes + 1 : 0),
+        one_group(layout == conv_weight_layout::oihw || layout == conv_weight_layout::iohw ? 0 : axes),
+        whole_inputs(layout >= conv_weight_layout::iohw) {}
+};
+
 // What a convolution and its transpose share.
 struct convolution_inputs {
   image x;  // with no spatial axes if their number cannot be told
-  dim_handle input_channels;
   dim_handle output_channels;
   dim_list kernel;
 
@@ -199,15 +210,12 @@ struct convolution_inputs {
         c.with_rank_between(x.shape, x.axes + 1, x.axes + 2, "it has the rank of weight, or one less without a batch");
     for (const dim_handle size : kernel) c.require_at_least(size, 1);
 
-    // One axis holds the channels of every group, and another those of one.
-    using enum conv_weight_layout;
-    const dim_handle all = take(layout == hwio || layout == hwoi ? x.axes + 1 : 0);
+    const weight_axes at(layout, x.axes);
+    const dim_handle all = take(at.all_groups);
     c.require_divisible(all, groups);
-    const dim_handle each = scaled(take(layout == oihw || layout == iohw ? 0 : x.axes), groups);
-    const bool splits_inputs = layout == iohw || layout == hwoi;
-    input_channels = splits_inputs ? all : each;
-    output_channels = splits_inputs ? each : all;
-    c.merge(input_channels, x.channels(), "it holds the input channels");
+    const dim_handle each = scaled(take(at.one_group), groups);
+    output_channels = at.whole_inputs ? each : all;
+    c.merge(at.whole_inputs ? all : each, x.channels(), "it holds the input channels");
     c.expect(c.input(2), {output_channels});
   }
 
