@@ -24,7 +24,7 @@ MatrixXf affine(const agreement_sample& s) {
   return (matrix(s.inputs[0]) * matrix(s.parameter("dense_0.w"))).rowwise() + matrix(s.parameter("dense_0.b")).row(0);
 }
 
-text verdict(const result<shape_tree>& r) {
+text outcome(const result<shape_tree>& r) {
   if (r) return r->to_text();
   return r.error().message();
 }
@@ -32,15 +32,15 @@ text verdict(const result<shape_tree>& r) {
 }  // namespace
 
 TEST_CASE("a right implementation gives its shapes") {
-  CHECK(verdict(check_shape_agreement(dense(5), affine, "[3,4]")) == "f32[3,5]");
-  CHECK(verdict(check_shape_agreement(dense("N"), affine, "[B,D]", {.sizes = "B=7, N=9"})) == "f32[7,9]");
-  CHECK(verdict(check_shape_agreement(dense(2, {.input_width = 3}), affine, "[?,?]")) == "f32[4,2]");
+  CHECK(outcome(check_shape_agreement(dense(5), affine, "[3,4]")) == "f32[3,5]");
+  CHECK(outcome(check_shape_agreement(dense("N"), affine, "[B,D]", {.sizes = "B=7, N=9"})) == "f32[7,9]");
+  CHECK(outcome(check_shape_agreement(dense(2, {.input_width = 3}), affine, "[?,?]")) == "f32[4,2]");
 }
 
 TEST_CASE("a swap cannot hide behind equal sizes") {
   const auto transposed = [](const agreement_sample& s) -> MatrixXf { return affine(s).transpose(); };
   CHECK(check_shape_agreement(dense(4), transposed, "[4,3]").has_value());
-  CHECK(verdict(check_shape_agreement(dense(2), transposed, "[B,3]"))
+  CHECK(outcome(check_shape_agreement(dense(2), transposed, "[B,3]"))
             .contains(
                 "dense and its implementation disagree on f32[B=4,3]: wrong shape for output: output axis 0 must be"));
   CHECK_FALSE(check_shape_agreement(dense("N"), transposed, "[B,D]").has_value());
@@ -51,9 +51,9 @@ TEST_CASE("element types and structure are compared") {
   const auto widened = [](const agreement_sample& s) -> Eigen::MatrixXd { return affine(s).cast<double>(); };
   const auto twice = [](const agreement_sample& s) { return std::tuple(affine(s), affine(s)); };
   const auto summed = [](const agreement_sample& s) { return affine(s).sum(); };
-  CHECK(verdict(check_shape_agreement(dense(5), widened, "[B,4]")).contains("must be f32 but is f64"));
-  CHECK(verdict(check_shape_agreement(dense(5), twice, "[B,4]")).contains("must be a tensor but is a list of 2"));
-  CHECK(verdict(check_shape_agreement(dense(5), summed, "[B,4]")).contains("must be a tensor but is a single value"));
+  CHECK(outcome(check_shape_agreement(dense(5), widened, "[B,4]")).contains("must be f32 but is f64"));
+  CHECK(outcome(check_shape_agreement(dense(5), twice, "[B,4]")).contains("must be a tensor but is a list of 2"));
+  CHECK(outcome(check_shape_agreement(dense(5), summed, "[B,4]")).contains("must be a tensor but is a single value"));
 }
 
 TEST_CASE("a GRU step in Eigen agrees, and one that returns its gates does not") {
@@ -72,7 +72,7 @@ TEST_CASE("a GRU step in Eigen agrees, and one that returns its gates does not")
   };
   const auto cell = named("", gru_cell("H"));
   CHECK(check_shape_agreement(cell, step(false), "[B,I];[B,H]").has_value());
-  CHECK(verdict(check_shape_agreement(cell, step(true), "[B,I];[B,H]")).contains("wrong shape for output[1]"));
+  CHECK(outcome(check_shape_agreement(cell, step(true), "[B,I];[B,H]")).contains("wrong shape for output[1]"));
 }
 
 TEST_CASE("integer inputs index a table, and the seed decides the values") {
@@ -84,13 +84,13 @@ TEST_CASE("integer inputs index a table, and the seed decides the values") {
   };
   const auto drawn = [&](std::uint64_t seed) {
     const agreement_options options{.seed = seed, .integer_inputs = true, .integer_limit = 9};
-    CHECK(verdict(check_shape_agreement(embedding(9, 4), lookup, "[200]", options)) == "f32[200,4]");
+    CHECK(outcome(check_shape_agreement(embedding(9, 4), lookup, "[200]", options)) == "f32[200,4]");
     return ids;
   };
   CHECK(drawn(1) == drawn(1));
   CHECK(drawn(1) != drawn(2));
   CHECK(std::set(ids.begin(), ids.end()) == std::set<double>{0, 1, 2, 3, 4, 5, 6, 7, 8});
-  CHECK(verdict(check_shape_agreement(embedding(9, 4), lookup, "[200]")).contains("must be an integer type"));
+  CHECK(outcome(check_shape_agreement(embedding(9, 4), lookup, "[200]")).contains("must be an integer type"));
 }
 
 TEST_CASE("names get distinct values that suit the layer") {
@@ -108,7 +108,7 @@ TEST_CASE("names get distinct values that suit the layer") {
 }
 
 TEST_CASE("what cannot be made is refused before the implementation runs") {
-  CHECK(verdict(check_shape_agreement(dense(5), affine, "?")) == "cannot make the input, which is f32?");
+  CHECK(outcome(check_shape_agreement(dense(5), affine, "?")) == "cannot make the input, which is f32?");
   CHECK(check_shape_agreement(dense(1 << 20), affine, "[2,1048576]").error().kind == error_kind::limit);
   CHECK(check_shape_agreement(dense(5), affine, "[B,4]", {.sizes = "B=x"}).error().kind == error_kind::syntax);
 }
