@@ -15,6 +15,7 @@
 #include "conform/rules/exported_recurrent.hpp"
 #include "conform/rules/matmul.hpp"
 #include "conform/rules/normalization.hpp"
+#include "conform/rules/pooling.hpp"
 #include "conform/rules/ragged_attention.hpp"
 #include "conform/rules/recurrent.hpp"
 #include "conform/rules/resample.hpp"

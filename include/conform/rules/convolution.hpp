@@ -2,11 +2,10 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/rules/image.hpp"
+#include "conform/rules/pooling.hpp"  // offered by this header too
+#include "conform/rules/window.hpp"
 
-// Windows that slide over the last n axes of x, which is [B,C,...] or, unbatched, [C,...]; with channels_last,
-// C stands after them. A list of options has one item for each of those axes, or a single item for them all.
-// Padding may also be "valid", which is 0, or "same", which makes a size S into S/stride, rounded up.
+// Convolutions. window.hpp says how their options are read.
 namespace conform {
 
 // A typed call may instead pass `groups` after the three inputs.
@@ -48,128 +47,7 @@ struct conv_transpose_options {
   }
 };
 
-struct max_pool_options {
-  opt::sizes kernel_size{};  // its length is n
-  opt::sizes stride{};       // kernel_size if unset
-  opt::sizes padding{};
-  opt::sizes dilation{};
-  bool ceil_mode = false;
-  bool channels_last = false;
-
-  constexpr void declare(attributes& a) {
-    a.required("kernel_size", kernel_size);
-    a("stride", stride);
-    a("padding", padding);
-    a("dilation", dilation);
-    a("ceil_mode", ceil_mode);
-    a("channels_last", channels_last);
-  }
-};
-
-struct avg_pool_options {
-  opt::sizes kernel_size{};
-  opt::sizes stride{};
-  opt::sizes padding{};
-  bool ceil_mode = false;
-  bool channels_last = false;
-
-  constexpr void declare(attributes& a) {
-    a.required("kernel_size", kernel_size);
-    a("stride", stride);
-    a("padding", padding);
-    a("ceil_mode", ceil_mode);
-    a("channels_last", channels_last);
-  }
-};
-
-// A typed call may instead pass a shape after the input.
-struct adaptive_pool_options {
-  opt::sizes output_size{};  // its length is n
-  bool channels_last = false;
-
-  constexpr void declare(attributes& a) {
-    a.required("output_size", output_size);
-    a("channels_last", channels_last);
-  }
-};
-
 namespace detail {
-
-// An option with a size for each spatial axis. Where it is unset, each has the least size allowed.
-class per_axis {
- public:
-  constexpr per_axis(context& c, const char* name, const opt::sizes& option, int least)
-      : name_(name), items_(c.sizes(option)), fallback_(c.make_dim(least)) {
-    for (dim_handle& item : items_) {
-      const bool same = item.is_named() && read_mode(c, item);
-      same_.push_back(same);
-      c.require_at_least(c.let(name, item), fallback_);
-    }
-  }
-
-  constexpr int size() const { return items_.size(); }
-  constexpr dim_handle operator[](int axis) const {
-    return items_.empty() ? fallback_ : items_[axis < size() ? axis : 0];
-  }
-
-  constexpr bool is_same(int axis) const { return !same_.empty() && same_[axis < size() ? axis : 0]; }
-
-  constexpr void require_axes(context& c, int count, const char* source) const {
-    if (size() <= 1 || size() == count) return;
-    c.fail(error_kind::attribute_value, name_, " has ", size(), " items but ", source, " has ", count,
-           count == 1 ? " spatial axis" : " spatial axes");
-  }
-
- private:
-  // The word for a mode of padding arrives as the name of a size, and is replaced by 0. Gives whether it is `same`.
-  constexpr bool read_mode(context& c, dim_handle& item) const {
-    const text word = item.to_text();
-    const bool same = word == "same" || word == "SAME" || word == "SAME_UPPER" || word == "SAME_LOWER";
-    if (!same && word != "valid" && word != "VALID" && word != "causal") return false;
-    const bool is_padding = std::string_view(name_) == "padding";
-    if (!is_padding || word == "causal") {
-      c.fail(error_kind::attribute_value, name_, " must be sizes but is ", word,
-             is_padding ? "; same gives the shapes of causal" : "");
-    }
-    item = fallback_;
-    return same;
-  }
-
-  const char* name_;
-  dim_list items_;
-  small_vector<bool, 8> same_;
-  dim_handle fallback_;
-};
-
-// How a kernel moves along the spatial axes.
-struct sliding_window {
-  per_axis stride;
-  per_axis padding;
-  per_axis dilation;
-
-  constexpr sliding_window(context& c, const opt::sizes& strides, const opt::sizes& paddings,
-                           const opt::sizes& dilations)
-      : stride(c, "stride", strides, 1), padding(c, "padding", paddings, 0), dilation(c, "dilation", dilations, 1) {}
-
-  constexpr void require_axes(context& c, int count, const char* source) const {
-    stride.require_axes(c, count, source);
-    padding.require_axes(c, count, source);
-    dilation.require_axes(c, count, source);
-  }
-
-  // How much of the unpadded input one placing of the kernel needs. May be negative.
-  constexpr dim_handle reach(int axis, dim_handle kernel) const {
-    const dim_handle span = dilation[axis].is_literal(1) ? kernel : dilation[axis] * (kernel - 1) + 1;
-    return padding[axis].is_literal(0) ? span : span - 2 * padding[axis];
-  }
-
-  // The number of placings along an axis.
-  constexpr dim_handle count(context& c, int axis, dim_handle size, dim_handle needed, dim_handle step) const {
-    if (padding.is_same(axis)) return ceil_divide(c, size, step);
-    c.require_at_least(size, needed, "the kernel must fit in the padded input");
-    return c.floor_divide(size - needed, step) + 1;
-  }
-};
 
 // Where a weight has its channels, among `axes` axes of kernel.
 struct weight_axes {
@@ -270,55 +148,6 @@ struct conv_transpose : builtin<conv_transpose> {
   }
 };
 
-// The input of a pool over as many axes as the option `name` has items. None of those may be empty.
-constexpr image pooled_input(context& c, int axes, const char* name, bool channels_last) {
-  if (axes == 0) c.fail(error_kind::attribute_value, name, " must have at least 1 item");
-  const char* const reason = channels_last ? "it has an optional batch, the pooled axes, then the channels"
-                                           : "it has an optional batch, the channels, then the pooled axes";
-  const image x{c.with_rank_between(c.input(0), axes + 1, axes + 2, reason), axes, channels_last};
-  for (int i = 0; i < axes && !c.failed(); ++i) c.require_at_least(x[i], 1);
-  return x;
-}
-
-constexpr void pool(context& c, const max_pool_options& o) {
-  const per_axis kernel(c, "kernel_size", o.kernel_size, 1);
-  const sliding_window window(c, o.stride, o.padding, o.dilation);
-  const image x = pooled_input(c, kernel.size(), "kernel_size", o.channels_last);
-  window.require_axes(c, x.axes, "kernel_size");
-  c.require_at_least(x.channels(), 1);
-  dim_list y;
-  for (int i = 0; i < x.axes && !c.failed(); ++i) {
-    const dim_handle step = window.stride.size() > 0 ? window.stride[i] : kernel[i];
-    c.require_at_most(window.padding[i], c.floor_divide(kernel[i], 2));
-    dim_handle needed = window.reach(i, kernel[i]);
-    // Rounding up lets the last window overhang, as long as it starts before the trailing padding.
-    if (o.ceil_mode) needed = c.max(needed - step, 0 - window.padding[i]) + 1;
-    y.push_back(window.count(c, i, x[i], needed, step));
-  }
-  c.set_output(0, x.with(c, x.channels(), y));
-}
-
-struct max_pool : builtin<max_pool> {
-  static constexpr std::string_view signature = "max_pool(x: E?) -> y: E?";
-  static constexpr void infer(context& c, const max_pool_options& o) { check_with_layout_hint(c, o, pool); }
-};
-
-struct avg_pool : builtin<avg_pool> {
-  static constexpr std::string_view signature = "avg_pool(x: E?) -> y: E?";
-  static constexpr void infer(context& c, const avg_pool_options& o) {
-    max_pool::infer(c, {o.kernel_size, o.stride, o.padding, {}, o.ceil_mode, o.channels_last});
-  }
-};
-
-struct adaptive_pool : builtin<adaptive_pool> {
-  static constexpr std::string_view signature = "adaptive_pool(x: E?) -> y: E?";
-  static constexpr void infer(context& c, const adaptive_pool_options& o) {
-    const per_axis sizes(c, "output_size", o.output_size, 0);
-    const image x = pooled_input(c, sizes.size(), "output_size", o.channels_last);
-    c.set_output(0, x.with(c, x.channels(), c.sizes(o.output_size)));
-  }
-};
-
 }  // namespace detail
 
 namespace ops {
@@ -331,14 +160,6 @@ inline constexpr basic_rule<detail::conv> conv;
 // (S-1)*stride - 2*padding + dilation*(K-1) + output_padding + 1, which must be at least 1.
 // With padding=same it has become S*stride.
 inline constexpr basic_rule<detail::conv_transpose> conv_transpose;
-
-// [B,C,...] -> [B,C,...], with sizes as for conv, or rounded up with ceil_mode. Padding is at most half the kernel,
-// and only the batch may be empty.
-inline constexpr basic_rule<detail::max_pool> max_pool;
-inline constexpr basic_rule<detail::avg_pool> avg_pool;
-
-// [B,C,...] -> [B,C,output_size...]
-inline constexpr basic_rule<detail::adaptive_pool> adaptive_pool;
 
 }  // namespace ops
 }  // namespace conform
