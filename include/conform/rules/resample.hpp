@@ -100,8 +100,8 @@ struct interpolate : builtin<interpolate> {
   // 1.5: 100 times 0.29 gives 28.
   static constexpr dim_handle resized(context& c, dim_handle size, double factor) {
     constexpr int finest = 1024;
-    if (!(factor > 0 && factor < 1e9))
-      c.fail(error_kind::attribute_value, "scale_factor must be above 0 and below 1e9");
+    const bool in_range = factor > 0 && factor < 1e9;
+    if (!in_range) c.fail(error_kind::attribute_value, "scale_factor must be above 0 and below 1e9");
     for (int divisor = 1; divisor <= finest && !c.failed(); divisor *= 2) {
       const auto times = static_cast<std::int64_t>(factor * divisor);
       if (static_cast<double>(times) != factor * divisor) continue;
