@@ -102,14 +102,8 @@ class planned_call {
   std::string run() const {
     std::vector<std::int64_t> registers(detail::plan::most_steps);
     const auto at = [&](int i) -> std::int64_t& { return registers[static_cast<std::size_t>(i)]; };
-    for (int i = 0; i < plan_->step_count; ++i) {
-      const detail::step s = plan_->steps[i];
-      if (s.kind == detail::step_kind::input) {
-        at(i) = values_[static_cast<std::size_t>(s.value)];
-      } else if (!detail::perform(s, at(s.a), at(s.b), at(i))) {
-        return "error";
-      }
-    }
+    const detail::program steps{plan_->steps, plan_->step_count, plan_->results, plan_->result_count};
+    if (!detail::program::passes(steps, values_.data(), registers.data())) return "error";
     sizes outputs;
     for (int i = 0; i < plan_->output_count; ++i) {
       const auto& output = plan_->outputs[i];

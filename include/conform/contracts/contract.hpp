@@ -16,6 +16,7 @@ struct contract_terms {
   std::uint64_t growing = 0;  // a bit for each axis that may be larger than expected
   bool wants_integer = false;
   bool compares_element = true;
+  std::string_view title{};  // starts a diagnostic in place of "wrong shape for"
 
   constexpr void declare(attributes&) {}
 };
@@ -85,11 +86,15 @@ struct contract : builtin<contract> {
   }
 };
 
+constexpr text contract_title(const contract_terms& terms, std::string_view name) {
+  return either(terms.title.empty(), text::of("wrong shape for ", name), terms.title);
+}
+
 // The rule under the tensor's own name, so that the engine words its failures for the user.
 class named_contract {
  public:
   constexpr named_contract(const contract_terms& terms, std::string_view name)
-      : title_(text::of("wrong shape for ", name)), terms_{{}, terms} {
+      : title_(contract_title(terms, name)), terms_{{}, terms} {
     for (int i = 0; i < 3; ++i) parameters_[i] = signature_.parameters[i];
     parameters_[1].name = name;
     signature_.parameters = parameters_;

@@ -67,10 +67,11 @@ class size_scope {
   }
 
   template <fixed_string Pattern, has_shape T>
-  constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor) {
+  constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor,
+                             std::source_location where = std::source_location::current()) {
     using contract = detail::pattern_contract<Pattern, T>;
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
-    auto refined = contract::check(t, name);
+    auto refined = contract::check(t, name, where);
     if (!refined) return refined;
     if (const result<void> agreed = enter<Pattern>(t, *refined, name); !agreed) refined = agreed.error();
     return refined;
@@ -80,7 +81,8 @@ class size_scope {
   template <has_shape T>
   constexpr result<any_shape> check_shape(std::string_view pattern, const T& t,
                                           std::string_view name = detail::unnamed_tensor) {
-    if (detail::is_absent(t)) return detail::absence(name);
+    if (const auto none = detail::lack_of_shape(t, name, {}); none.get() != nullptr)
+      return result<any_shape>(detail::outcome(*none.get()));
     return sizes_.check({.pattern = pattern}, nullptr, detail::as_any_shape(shape_of(t)), name);
   }
 

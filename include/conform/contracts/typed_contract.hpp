@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include <boost/mp11/algorithm.hpp>
+#include <boost/mp11/utility.hpp>
 #include <source_location>
 #include <string_view>
 #include <type_traits>
@@ -24,6 +24,9 @@ template <fixed_string Pattern, bool ComparesElement = true>
 struct fixed_terms {
   static constexpr contract_terms value{.pattern = Pattern.view(), .compares_element = ComparesElement};
 
+  static constexpr std::string_view name = unnamed_tensor;  // in the compiler, which cannot read the caller's
+  static constexpr std::string_view brief_name = "contract";
+
   static constexpr const signature_view& parsed_signature() { return signature_of<contract>; }
   static constexpr stored_options<contract_terms> stored{{}, value};
   static constexpr erased_rule erased() { return erase<contract>(&stored); }
@@ -34,12 +37,54 @@ constexpr shape_syntax syntax_of(std::string_view pattern) {
   return shape_parser(in).pattern();
 }
 
-template <int Rank>
-using dynamic_shape_t = boost::mp11::mp_repeat_c<shape<dynamic_dim>, std::size_t{Rank}>;
+constexpr bool is_malformed(std::string_view pattern) {
+  engine e;
+  contract_terms terms{.pattern = pattern};
+  read_pattern(e, terms);
+  return e.failed;
+}
 
 template <class Shape>
 inline constexpr int static_rank =
     describe<Shape>::argument.kind == argument_kind::shape ? describe<Shape>::argument.count : -1;
+
+constexpr const contract_terms& terms_of(const call_site& site) {
+  return static_cast<const stored_options<contract_terms>*>(site.rule.options)->value;
+}
+
+// The arguments of a contract as values. Without `values`, the sizes that their types hold at run time are unknown.
+constexpr any_shape next_shape(const argument_descriptor& type, call_values& values) {
+  if (values.sizes == nullptr) return as_any_shape(type);
+  if (type.kind != argument_kind::any_shape) return with_sizes(type, values.sizes);
+  const any_shape& shape = **values.shapes++;
+  return shape.with_element(type.element != element_type::unspecified ? type.element : shape.element());
+}
+
+constexpr result<any_shape> check_contract(const call_site& site, call_values values, std::string_view name) {
+  const any_shape expected = next_shape(site.arguments[0], values);
+  const bool has_pattern = site.arguments[0].kind == argument_kind::absent;
+  return ledger().check(terms_of(site), has_pattern ? nullptr : &expected, next_shape(site.arguments[1], values), name);
+}
+
+[[gnu::cold]] constexpr outcome diagnose_contract(const call_site& site, const int64_t* sizes, std::string_view name,
+                                                  std::source_location where) {
+  const result<any_shape> refined = check_contract(site, {sizes}, name);
+  if (!refined) return at(where, refined.error());
+  diagnostic error = broken_promise(site, sizes);
+  error.rule = contract_title(terms_of(site), name);
+  return at(where, error);
+}
+
+constexpr outcome run_unplanned_contract(const unplanned_call& call, std::string_view name) {
+  if (call.runs_by_plan()) return {};
+  result<any_shape> refined = check_contract(call.site, call.values, name);
+  if (!refined) return at(call.where, refined.error());
+  any_shapes outputs;
+  outputs.push_back(std::move(*refined));
+  outcome error = place_outputs(outputs, *call.site.rule.signature, call.places, call.where);
+  if (error.get() != nullptr) error.get()->rule = contract_title(terms_of(call.site), name);
+  return error;
+}
 
 // `Expected` is `absent` where the terms hold a pattern.
 template <class Terms, class Expected, class Actual>
@@ -49,92 +94,56 @@ class typed_contract {
   template <class... Args>
   using output_t = typename typed_call<Terms, Args...>::type;
 
-  // The same check on values, which can name the tensor. The plan's verdict is final, so its words are the reserve.
-  static constexpr diagnostic named(const any_shape& expected, const any_shape& actual, std::string_view name,
-                                    diagnostic reserve) {
-    const bool has_pattern = std::same_as<Expected, absent>;
-    const result<any_shape> again = ledger().check(Terms::value, has_pattern ? nullptr : &expected, actual, name);
-    if (!again) return again.error();
-    const text wanted = either(has_pattern, without_spaces(Terms::value.pattern), expected.to_text());
-    return named_contract(Terms::value, name).complete(std::move(reserve), wanted, actual.to_text());
-  }
-
  public:
   static constexpr bool is_open = is_callable<analysed>;
-  static constexpr bool is_mistake = !is_open && !analysed::is_aftermath;
+  static constexpr bool is_mistake = !is_open && !analysed::follows_earlier_error;
+  static constexpr bool has_plan = is_open && !analysed::made.runs_engine;
 
   using type = typename std::conditional_t<is_open, boost::mp11::mp_defer<output_t, Expected, Actual>,
                                            std::type_identity<refuted_shape>>::type;
 
   static constexpr text words() {
-    return named(as_any_shape(describe<Expected>::argument), as_any_shape(describe<Actual>::argument), unnamed_tensor,
-                 {.note = analysed::words()})
-        .message();
+    const result<any_shape> refined = check_contract(analysed::site(), {}, Terms::name);
+    if (!refined) return refined.error().message();
+    return analysed::words();
   }
 
-  [[gnu::cold, gnu::noinline]] static constexpr diagnostic explain(const Expected& expected, const Actual& actual,
-                                                                   std::string_view name, const diagnostic& reserve) {
-    if constexpr (std::same_as<Expected, absent>) {
-      return named({}, as_any_shape(actual), name, reserve);
+  // Why the plan failed. It takes the sizes alone, so that a contract that holds need not keep its shapes in memory.
+  [[gnu::cold, gnu::noinline]] static constexpr check_outcome get(const int64_t* sizes,
+                                                                  [[maybe_unused]] std::string_view name,
+                                                                  std::source_location where) {
+    if constexpr (is_minimal) {
+      return explain_briefly<analysed::made, int{gathered<Expected, Actual>::count}>(sizes, Terms::brief_name, where);
     } else {
-      return named(as_any_shape(expected), as_any_shape(actual), name, reserve);
+      return compiled_once<&diagnose_contract>::call(analysed::site(), sizes, name, where);
     }
   }
 
-  // For a tensor whose rank is not in its type: once that is seen to be right, the plan for that rank will do.
-  template <int... Axis>
-  static constexpr std::optional<type> by_plan(const any_shape& actual, std::integer_sequence<int, Axis...>) {
-    constexpr element_type element = describe<type>::argument.element;
-    using ranked = with_element_t<element, dynamic_shape_t<sizeof...(Axis)>>;
-    constexpr bool any_element = element == element_type::unspecified;
-    if constexpr (std::same_as<typename typed_contract<Terms, absent, ranked>::type, type> &&
-                  syntax_of(Terms::value.pattern).element_word.empty()) {
-      const bool is_plain = actual.rank() == sizeof...(Axis) &&
-                            (any_element || actual.element() == element || actual.element() == element_type{}) &&
-                            ((actual[Axis] >= 0 && actual.symbol(Axis).empty()) && ...);
-      if (!is_plain) return std::nullopt;
-      const ranked sizes(unchecked, actual[Axis].value_or(0)...);
-      const result<type> refined = typed_call<Terms, absent, ranked>::template run<result<type>>({}, sizes);
-      if (refined) return *refined;
-    }
-    return std::nullopt;
-  }
-
-  // Takes the sizes alone, so that a contract that holds need not keep its shapes in memory.
-  [[noreturn, gnu::cold, gnu::noinline]] static void fail(const int64_t* sizes, std::string_view name,
-                                                          std::source_location where) {
-    const outcome reserve(compiled_once<&diagnose>::call(analysed::site(), sizes));
-    throw_shape_error(
-        named(with_sizes(describe<Expected>::argument, sizes),
-              with_sizes(describe<Actual>::argument, sizes + describe<Expected>::held), name, *reserve.get()),
-        where);
-  }
-
-  static constexpr bool has_plan = is_open && !analysed::made.runs_engine;
-
-  // Returns `type`, throwing on failure, or `result<type>`.
+  // Returns `type`, raising a failure, or `check_result<type>`.
   template <class Returned = type>
   [[gnu::always_inline]] static constexpr Returned run(const Expected& expected, const Actual& actual,
-                                                       std::string_view name, std::source_location where = {}) {
+                                                       std::string_view name, std::source_location where) {
     if constexpr (!is_open) {
       return refuted_shape();
-    } else if constexpr (std::same_as<Returned, type> && has_plan) {
-      return typed_call<Terms, Expected, Actual>::template run_or<type>(
-          [&]<class Never>(const int64_t* sizes) __attribute__((always_inline)) -> Never { fail(sizes, name, where); },
-          expected, actual);
+    } else if constexpr (has_plan) {
+      return typed_call<Terms, Expected, Actual>::template run_plan_or<Returned, typed_contract>(expected, actual, name,
+                                                                                                 where);
     } else {
-      if constexpr (std::same_as<Expected, absent> && static_rank<Actual> < 0 && static_rank<type> >= 0) {
-        if (const auto quick = by_plan(actual, std::make_integer_sequence<int, static_rank<type>>())) return *quick;
-      }
-      result<type> refined = typed_call<Terms, Expected, Actual>::template run<result<type>>(expected, actual);
-      if (!refined) [[unlikely]] {
-        if constexpr (std::same_as<Returned, type>) {
-          throw_shape_error(explain(expected, actual, name, refined.error()), where);
-        } else {
-          return explain(expected, actual, name, refined.error());
-        }
-      }
-      return *std::move(refined);
+      plan_key key;
+      const auto named = [name](const unplanned_call& call) {
+        return compiled_once<&run_unplanned_contract>::call(call, name);
+      };
+      return run_unplanned<type, Returned>(named, analysed::site(), &cache_for<Terms, Expected, Actual>, key, where,
+                                           expected, actual);
+    }
+  }
+
+  [[gnu::always_inline]] static constexpr bool fits([[maybe_unused]] const Expected& expected,
+                                                    [[maybe_unused]] const Actual& actual) {
+    if constexpr (has_plan) {
+      return typed_call<Terms, Expected, Actual>::fits(expected, actual);
+    } else {
+      return is_open && run<check_result<type>>(expected, actual, Terms::name, {}).has_value();
     }
   }
 };
@@ -142,6 +151,9 @@ class typed_contract {
 // A tensor can have no value at all, as libtorch's can.
 template <class T>
 concept may_be_absent = requires(const T& t) { tensor_traits<T>::is_absent(t); };
+
+template <class T>
+concept may_lack_shape = may_be_absent<T> || requires(const T& t) { tensor_traits<T>::why_no_shape(t); };
 
 template <class T>
 constexpr bool is_absent([[maybe_unused]] const T& t) {
@@ -152,18 +164,33 @@ constexpr bool is_absent([[maybe_unused]] const T& t) {
   }
 }
 
-constexpr diagnostic absence(std::string_view name) {
-  return {.kind = error_kind::structure,
-          .rule = text::of("wrong shape for ", name),
-          .input = name,
-          .expected = "a tensor",
-          .actual = "undefined"};
+// Why `t` has no shape to check, if it has none.
+template <class T>
+[[gnu::always_inline]] constexpr check_outcome lack_of_shape(const T& t, [[maybe_unused]] std::string_view name,
+                                                             std::source_location where) {
+  std::string_view reason = is_absent(t) ? "undefined" : "";
+  if constexpr (requires { tensor_traits<T>::why_no_shape(t); }) {
+    if (reason.empty()) reason = tensor_traits<T>::why_no_shape(t);
+  }
+  if (reason.empty()) return {};
+  if constexpr (is_minimal) {
+    return check_outcome(shape_failure{.kind = error_kind::structure, .rule = "contract", .where = where});
+  } else {
+    return check_outcome(diagnostic{.kind = error_kind::structure,
+                                    .rule = contract_title({}, name),
+                                    .input = name,
+                                    .expected = is_absent(t) ? "a tensor" : "a tensor with a plain shape",
+                                    .actual = reason,
+                                    .where = where});
+  }
 }
 
 // The shape of `t`, at the rank that is expected if it can be seen at several: an Eigen vector is also a matrix.
 template <int Rank, class T>
 [[gnu::always_inline]] constexpr auto shape_near(const T& t, std::string_view name, std::source_location where = {}) {
-  if (is_absent(t)) throw_shape_error(absence(name), where);
+  if constexpr (may_lack_shape<T>) {
+    if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) none.raise();
+  }
   if constexpr (requires { tensor_traits<T>::template shape_at_rank<Rank>(t); }) {
     return tensor_traits<T>::template shape_at_rank<Rank>(t);
   } else {
@@ -185,34 +212,39 @@ inline constexpr int pattern_rank = [] {
 // A pattern on a tensor or a shape.
 template <fixed_string Pattern, class T>
 struct pattern_contract : typed_contract<fixed_terms<Pattern>, absent, shape_near_t<pattern_rank<Pattern>, T>> {
+  static constexpr int rank = pattern_rank<Pattern>;
+
   [[gnu::always_inline]] static constexpr auto require(const T& t, std::string_view name, std::source_location where) {
-    constexpr int rank = pattern_rank<Pattern>;
     // Checked in one go with the signs of the sizes, the optimiser can merge the comparisons.
     if constexpr (pattern_contract::has_plan &&
                   requires { tensor_traits<T>::template shape_at_rank<rank>(t, unchecked); }) {
-      const auto actual = tensor_traits<T>::template shape_at_rank<rank>(t, unchecked);
-      return typed_call<fixed_terms<Pattern>, absent, shape_near_t<rank, T>>::template run_or<
-          typename pattern_contract::type, true>(
-          [&]<class Never>(const int64_t*) __attribute__((always_inline)) -> Never { fail_on(t, name, where); }, {},
-          actual);
+      using call = typed_call<fixed_terms<Pattern>, absent, shape_near_t<rank, T>>;
+      return call::template run_or<true>([](const int64_t* registers)
+                                             CONFORM_DETAIL_INLINE { return call::outputs::from(registers); },
+                                         [&](const int64_t*) CONFORM_DETAIL_INLINE ->
+                                         typename call::type { raise_failure<reading_again>(&t, name, where); },
+                                         {}, tensor_traits<T>::template shape_at_rank<rank>(t, unchecked));
     } else {
       return pattern_contract::run({}, shape_near<rank>(t, name, where), name, where);
     }
   }
 
-  [[gnu::always_inline]] static constexpr auto check(const T& t, std::string_view name) {
-    using checked = result<typename pattern_contract::type>;
-    if (is_absent(t)) return checked(absence(name));
-    return pattern_contract::template run<checked>({}, shape_near<pattern_rank<Pattern>>(t, name), name);
+  [[gnu::always_inline]] static constexpr auto check(const T& t, std::string_view name, std::source_location where) {
+    using checked = check_result<typename pattern_contract::type>;
+    if constexpr (may_lack_shape<T>) {
+      if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) return checked(none);
+    }
+    return pattern_contract::template run<checked>({}, shape_near<rank>(t, name, where), name, where);
   }
 
  private:
   // Reads the sizes again, so that a contract that holds can compare them where they lie.
-  [[noreturn, gnu::cold, gnu::noinline]] static void fail_on(const T& t, std::string_view name,
-                                                             std::source_location where) {
-    const auto actual = tensor_traits<T>::template shape_at_rank<pattern_rank<Pattern>>(t, unchecked);
-    pattern_contract::fail(shape_access::held(actual), name, where);
-  }
+  struct reading_again {
+    static constexpr check_outcome get(const T* t, std::string_view name, std::source_location where) {
+      const auto actual = tensor_traits<T>::template shape_at_rank<rank>(*t, unchecked);
+      return pattern_contract::get(shape_access::held(actual), name, where);
+    }
+  };
 };
 
 template <fixed_string Pattern, class T>

@@ -36,20 +36,37 @@ template <shape_like Expected, has_shape T>
 
 // The refined shape as a `result`, for code that does not throw.
 template <fixed_string Pattern, has_shape T>
-[[gnu::always_inline]] constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor) {
+[[gnu::always_inline]] constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor,
+                                                  std::source_location where = std::source_location::current()) {
   using contract = detail::pattern_contract<Pattern, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
-  return contract::check(t, name);
+  return contract::check(t, name, where);
 }
 
 template <shape_like Expected, has_shape T>
 [[gnu::always_inline]] constexpr auto check_shape(const Expected& expected, const T& t,
-                                                  std::string_view name = detail::unnamed_tensor) {
+                                                  std::string_view name = detail::unnamed_tensor,
+                                                  std::source_location where = std::source_location::current()) {
   using contract = detail::value_contract<Expected, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
-  using checked = result<typename contract::type>;
-  if (detail::is_absent(t)) return checked(detail::absence(name));
-  return contract::template run<checked>(expected, detail::shape_near<detail::static_rank<Expected>>(t, name), name);
+  using checked = check_result<typename contract::type>;
+  if constexpr (detail::may_lack_shape<T>) {
+    if (const auto none = detail::lack_of_shape(t, name, where); none.get() != nullptr) return checked(none);
+  }
+  return contract::template run<checked>(expected, detail::shape_near<detail::static_rank<Expected>>(t, name), name,
+                                         where);
+}
+
+// The verdict alone, which needs no engine if the type has the rank. False, and no error, if the type refutes it.
+template <fixed_string Pattern, has_shape T>
+[[gnu::always_inline]] constexpr bool fits(const T& t) {
+  using contract = detail::pattern_contract<Pattern, T>;
+  if constexpr (detail::is_malformed(Pattern.view()))
+    static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
+  if constexpr (detail::may_lack_shape<T>) {
+    if (detail::lack_of_shape(t, {}, {}).get() != nullptr) return false;
+  }
+  return contract::fits({}, detail::shape_near<detail::pattern_rank<Pattern>>(t, {}));
 }
 
 // Whether `with_shape<Pattern>` compiles for a `T`. Never a hard error.

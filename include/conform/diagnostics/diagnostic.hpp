@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <source_location>
 #include <string_view>
 
 #include "conform/support/small_vector.hpp"
@@ -39,8 +41,10 @@ enum class error_kind : unsigned char {
 struct size_origin {
   text variable;  // the rule's name for it, if it has one
   text value;
-  text input;    // empty for an attribute
-  int axis = 0;  // -1 if `input` is not a tensor
+  text input;                          // empty for an attribute
+  int axis = 0;                        // -1 if `input` is not a tensor
+  std::optional<int> input_index{};    // among the rule's inputs
+  std::optional<std::int64_t> size{};  // `value`, if that is a number
 };
 
 // A mistake as data. `message()` is the one place that words it, for the compiler and for the running program.
@@ -59,21 +63,14 @@ struct diagnostic {
   text shape{};    // of `input`
   text hint{};     // what would fit
 
+  // For programs to read: `input` as an index among the rule's inputs, and `expected` and `actual` as numbers.
+  std::optional<int> input_index{};
+  std::optional<std::int64_t> expected_size{};
+  std::optional<std::int64_t> actual_size{};
+  std::source_location where{};  // the call at fault; its line is 0 if that is not known
+
   // One line of ASCII without quotes or backslashes, which GCC 12 would print escaped.
-  constexpr text message() const {
-    text out;
-    if (!node.empty()) out.append(node, ": ");
-    if (!rule.empty()) out.append(rule, ": ");
-    const bool compares = !expected.empty() || !formula.empty();
-    out.append(detail::either(compares, comparison(), note));
-    for (int i = 0; i < origins.size(); ++i) out.append(i == 0 ? " (" : ", ", describe(origins[i]));
-    if (!origins.empty()) out.append(')');
-    if (compares && !note.empty()) out.append("; ", note);
-    if (!witness.empty()) out.append("; they differ when ", witness);
-    if (!shape.empty()) out.append("; ", input, " is ", shape);
-    if (!hint.empty()) out.append("; ", hint);
-    return printable(out);
-  }
+  constexpr text message() const { return detail::compiled_once<&diagnostic::word>::call(*this); }
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const diagnostic& error) {
@@ -81,6 +78,21 @@ struct diagnostic {
   }
 
  private:
+  static constexpr text word(const diagnostic& d) {
+    text out;
+    if (!d.node.empty()) out.append(d.node, ": ");
+    if (!d.rule.empty()) out.append(d.rule, ": ");
+    const bool compares = !d.expected.empty() || !d.formula.empty();
+    out.append(detail::either(compares, d.comparison(), d.note));
+    for (int i = 0; i < d.origins.size(); ++i) out.append(i == 0 ? " (" : ", ", describe(d.origins[i]));
+    if (!d.origins.empty()) out.append(')');
+    if (compares && !d.note.empty()) out.append("; ", d.note);
+    if (!d.witness.empty()) out.append("; they differ when ", d.witness);
+    if (!d.shape.empty()) out.append("; ", d.input, " is ", d.shape);
+    if (!d.hint.empty()) out.append("; ", d.hint);
+    return printable(out);
+  }
+
   constexpr text comparison() const {
     text out = input;
     if (axis) out.append(input.empty() ? "axis " : " axis ", *axis);

@@ -12,75 +12,129 @@ namespace detail {
 // The diagnostic lives on the heap so that a success costs one null pointer.
 // std::unique_ptr is not constexpr in C++20.
 class outcome {
+  [[gnu::cold, gnu::noinline]] static constexpr diagnostic* copy(const diagnostic& error) {
+    return new diagnostic(error);
+  }
+  [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
+
  public:
   constexpr outcome() = default;
-  constexpr explicit outcome(diagnostic* owned) : error_(owned) {}
-  constexpr explicit outcome(const diagnostic& error) : error_(copy(error)) {}
-  constexpr outcome(const outcome& other) : error_(other.error_ != nullptr ? copy(*other.error_) : nullptr) {}
+  constexpr explicit outcome(diagnostic* owned) : error_(owned) {
+    if (owned == nullptr) __builtin_unreachable();
+  }
+  constexpr explicit outcome(const diagnostic& error) : outcome(compiled_once<&copy>::call(error)) {}
+  constexpr explicit outcome(const shape_failure& failure)
+      : outcome(diagnostic{.kind = failure.kind,
+                           .rule = failure.rule,
+                           .input = "a size",
+                           .expected = text::of(failure.expected),
+                           .actual = text::of(failure.actual),
+                           .expected_size = failure.expected,
+                           .actual_size = failure.actual,
+                           .where = failure.where}) {}
+  constexpr outcome(const outcome& other) {
+    if (other.error_ != nullptr) *this = outcome(*other.error_);
+  }
   constexpr outcome(outcome&& other) noexcept : error_(std::exchange(other.error_, nullptr)) {}
   constexpr outcome& operator=(outcome other) noexcept {
     std::swap(error_, other.error_);
     return *this;
   }
   constexpr ~outcome() {
-    if (error_ != nullptr) destroy(error_);
+    if (error_ != nullptr) compiled_once<&destroy>::call(error_);
   }
 
   constexpr diagnostic* get() const { return error_; }
+  [[noreturn]] void raise() const { throw_shape_error(*error_); }
 
  private:
-  [[gnu::cold, gnu::noinline, gnu::returns_nonnull]] static constexpr diagnostic* copy(const diagnostic& error) {
-    return new diagnostic(error);
-  }
-  [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
-
   diagnostic* error_ = nullptr;
 };
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_misuse(const char* what) {
-  throw_shape_error({.kind = error_kind::misuse, .note = what});
-}
+// The same for the minimal mode, without the heap.
+class brief_outcome {
+ public:
+  constexpr brief_outcome() = default;
+  constexpr explicit brief_outcome(const shape_failure& failure) : failure_(failure), failed_(true) {}
+  constexpr explicit brief_outcome(const diagnostic& error) : brief_outcome(briefly(error)) {}
+
+  constexpr const shape_failure* get() const { return failed_ ? &failure_ : nullptr; }
+  [[noreturn]] void raise() const { handle_failure(failure_); }
+
+ private:
+  shape_failure failure_;
+  bool failed_ = false;
+};
+
+template <class Error>
+concept shape_error_data = std::same_as<Error, diagnostic> || std::same_as<Error, shape_failure>;
+
+template <class Error>
+using outcome_for = std::conditional_t<std::same_as<Error, diagnostic>, outcome, brief_outcome>;
+
+using check_error = std::conditional_t<is_minimal, shape_failure, diagnostic>;
+using check_outcome = outcome_for<check_error>;
 
 }  // namespace detail
 
 // A value or a diagnostic, after std::expected. Asking for the one that it lacks throws `shape_error`.
-template <class T>
+template <class T, detail::shape_error_data Error = diagnostic>
 class result;
 
-template <>
-class [[nodiscard]] result<void> {
+// What a typed call or a contract gives: a `result<T>`, whose error in the minimal mode is a `shape_failure`.
+template <class T>
+using check_result = result<T, detail::check_error>;
+
+template <detail::shape_error_data Error>
+class [[nodiscard]] result<void, Error> {
  public:
   using value_type = void;
+  using error_type = Error;
 
   constexpr result() = default;
   constexpr result(const diagnostic& error) : error_(error) {}
-  constexpr explicit result(detail::outcome error) : error_(std::move(error)) {}
+  constexpr result(const shape_failure& failure)
+    requires std::same_as<Error, shape_failure>
+      : error_(failure) {}
+  constexpr explicit result(detail::outcome_for<Error> error) : error_(std::move(error)) {}
+  template <class Other>
+  constexpr result(const result<void, Other>& other) {
+    if (!other) error_ = detail::outcome_for<Error>(other.error());
+  }
 
   constexpr bool has_value() const { return error_.get() == nullptr; }
   constexpr explicit operator bool() const { return has_value(); }
   constexpr void value() const {
-    if (!has_value()) detail::throw_shape_error(*error_.get());
+    if (!has_value()) error_.raise();
   }
   constexpr void operator*() const { value(); }
-  constexpr const diagnostic& error() const {
+  constexpr const Error& error() const {
     if (has_value()) detail::throw_misuse("error() was called on a result that holds no error");
     return *error_.get();
   }
 
  private:
-  detail::outcome error_;
+  detail::outcome_for<Error> error_;
 };
 
-template <class T>
+template <class T, detail::shape_error_data Error>
 class [[nodiscard]] result {
  public:
   using value_type = T;
+  using error_type = Error;
 
   constexpr result(const T& value) : value_(value) {}
   constexpr result(T&& value) : value_(static_cast<T&&>(value)) {}
   constexpr explicit result(std::in_place_t) : value_() {}
   constexpr result(const diagnostic& error) : status_(error) {}
-  constexpr explicit result(detail::outcome error) : status_(std::move(error)) {}
+  constexpr result(const shape_failure& failure)
+    requires std::same_as<Error, shape_failure>
+      : status_(failure) {}
+  constexpr explicit result(detail::outcome_for<Error> error) : status_(std::move(error)) {}
+  template <class Other>
+  constexpr result(const result<T, Other>& other) : status_(other.status_) {
+    if (other.has_value()) std::construct_at(&value_, other.value_);
+  }
 
   constexpr result(const result& other) : status_(other.status_) {
     if (other.has_value()) std::construct_at(&value_, other.value_);
@@ -101,7 +155,7 @@ class [[nodiscard]] result {
 
   constexpr bool has_value() const { return status_.has_value(); }
   constexpr explicit operator bool() const { return has_value(); }
-  constexpr const diagnostic& error() const { return status_.error(); }
+  constexpr const Error& error() const { return status_.error(); }
 
   constexpr T& value() & { return status_.value(), value_; }
   constexpr const T& value() const& { return status_.value(), value_; }
@@ -117,11 +171,14 @@ class [[nodiscard]] result {
   constexpr const T* operator->() const { return &value(); }
 
  private:
+  template <class, detail::shape_error_data>
+  friend class result;
+
   // A union, because instantiating std::optional for each tuple of outputs costs more than checking them.
   union {
     T value_;
   };
-  result<void> status_;
+  result<void, Error> status_;
 };
 
 }  // namespace conform

@@ -1,48 +1,99 @@
 #pragma once
 
+#include <cstdio>
 #include <exception>
 #include <source_location>
 #include <utility>
 
-#if !defined(__cpp_exceptions)
-#include <cstdio>
-#include <cstdlib>
-#endif
-
-#include "conform/diagnostics/diagnostic.hpp"
+#include "conform/diagnostics/shape_failure.hpp"
 
 namespace conform {
 
 // Thrown by a failed check. `what()` is the diagnostic's message.
-class shape_error : public std::exception {
+class [[gnu::visibility("default")]] shape_error : public std::exception {
  public:
   explicit shape_error(diagnostic cause, std::source_location location = {})
-      : cause_(std::move(cause)), message_(cause_.message()), location_(location) {}
+      : cause_(std::move(cause)), message_(cause_.message()) {
+    if (location.line() != 0) cause_.where = location;
+  }
 
   const char* what() const noexcept override { return message_.c_str(); }
   const diagnostic& error() const noexcept { return cause_; }
 
-  // The caller of a contract. Its line is 0 for a call of a rule, whose arguments leave no room to capture it.
-  const std::source_location& where() const noexcept { return location_; }
+  // The call at fault. Its line is 0 for an operator or a shape's constructor, which have no room to capture it.
+  const std::source_location& where() const noexcept { return cause_.where; }
 
  private:
   diagnostic cause_;
   text message_;
-  std::source_location location_;
 };
 
 namespace detail {
 
-// If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_shape_error(const diagnostic& cause,
-                                                                     std::source_location location = {}) {
+inline void print_error(const shape_error& error) {
+  const std::source_location where = error.where();
+  if (where.line() != 0) std::fprintf(stderr, "%s:%u: ", where.file_name(), static_cast<unsigned>(where.line()));
+  std::fprintf(stderr, "%s\n", error.what());
+}
+
 #if defined(__cpp_exceptions)
+// The standard library prints only `what()` of an uncaught exception. This prints the file and line too, and then
+// calls the terminate handler that was there before.
+[[gnu::visibility("default")]] inline void show_location_if_uncaught() {
+  static const std::terminate_handler before = std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const shape_error& error) {
+      if (error.where().line() != 0) print_error(error);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): not ours to report
+    }
+    before();
+  });
+}
+#endif
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise_error(const diagnostic& cause, std::source_location location) {
+  if constexpr (is_minimal) {
+    shape_failure failure = briefly(cause, cause.rule);
+    if (location.line() != 0) failure.where = location;
+    handle_failure(failure);
+  }
+#if defined(__cpp_exceptions)
+  show_location_if_uncaught();
   throw shape_error(cause, location);
 #else
-  if (location.line() != 0) std::fprintf(stderr, "%s:%u: ", location.file_name(), location.line());
-  std::fprintf(stderr, "%s\n", cause.message().c_str());
-  std::abort();
+  print_error(shape_error(cause, location));
+  __builtin_abort();
 #endif
+}
+
+// If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
+[[noreturn, gnu::cold]] inline void throw_shape_error(const diagnostic& cause, std::source_location location = {}) {
+  compiled_once<&raise_error>::call(cause, location);
+  __builtin_unreachable();
+}
+
+// For a check that needs no engine. The minimal mode takes `failure` as it is, and the others add `describe()`'s words.
+template <class Describe>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const shape_failure& failure, [[maybe_unused]] Describe describe) {
+  if constexpr (is_minimal) {
+    handle_failure(failure);
+  } else {
+    diagnostic error = describe();
+    error.expected_size = failure.expected;
+    error.actual_size = failure.actual;
+    throw_shape_error(error, failure.where);
+  }
+}
+
+inline void raise_misuse(const char* what, std::source_location where) {
+  if constexpr (is_minimal) handle_failure({.kind = error_kind::misuse, .rule = what, .where = where});
+  throw_shape_error({.kind = error_kind::misuse, .note = what}, where);
+}
+
+[[noreturn, gnu::cold]] inline void throw_misuse(const char* what, std::source_location where = {}) {
+  compiled_once<&raise_misuse>::call(what, where);
+  __builtin_unreachable();
 }
 
 }  // namespace detail

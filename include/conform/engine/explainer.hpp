@@ -70,7 +70,6 @@ class explainer {
       const phrase solved = formula({c.related, -1});
       if (c.kind != relation::divisible) out_.note = text::of("it must equal ", solved.words);
     }
-    if (c.kind == relation::broadcast) out_.kind = error_kind::broadcast;
     if (store_.dims[c.subject.dim].value == too_large && failed) return too_big();
     if (failed)
       out_.actual =
@@ -88,19 +87,7 @@ class explainer {
  private:
   static constexpr int deepest = 12;
 
-  static constexpr error_kind kind_of(relation r) {
-    switch (r) {
-      case relation::at_least: return error_kind::lower_bound;
-      case relation::at_most: return error_kind::upper_bound;
-      case relation::divisible: return error_kind::divisibility;
-      case relation::stretches: return error_kind::broadcast;
-      default: return error_kind::size;
-    }
-  }
-
-  constexpr diagnostic too_big() {
-    return located({.kind = error_kind::overflow, .input = out_.input, .axis = out_.axis, .expected = "below 2^63"});
-  }
+  constexpr diagnostic too_big() { return located(too_large_error(out_.input, out_.axis)); }
 
   constexpr const signature_view& signature() const { return *store_.frames[frame_].signature; }
   constexpr int input_count() const { return frame_ < 0 ? 0 : store_.frames[frame_].input_count; }

@@ -1,31 +1,9 @@
 #pragma once
 
+#include "conform/engine/steps.hpp"
 #include "conform/engine/store.hpp"
 
 namespace conform::detail {
-
-enum class step_kind : unsigned char { constant, input, compute, quotient, broadcast, check };
-
-// One instruction of a straight-line program. Its result goes to the register with its own index.
-struct step {
-  step_kind kind;
-  size_op op;
-  relation test;
-  int a;
-  int b;
-  int64_t value;  // of a constant, or which input
-};
-
-// False if a check fails or the arithmetic has no result.
-constexpr bool perform(step s, int64_t a, int64_t b, int64_t& out) {
-  switch (s.kind) {
-    case step_kind::compute: return compute(s.op, a, b, out);
-    case step_kind::quotient: out = 0; return b == 0 ? a == 0 : compute(size_op::divide, a, b, out);
-    case step_kind::broadcast: out = a == 1 ? b : a; return true;
-    case step_kind::check: return holds(s.test, a, b);
-    default: out = s.value; return true;
-  }
-}
 
 // Turns what a context recorded into a program over real sizes. A dimension is computed by its recipe, as the rule
 // would compute it, and a name from the sizes that were given under it.
@@ -99,7 +77,6 @@ class program_builder {
   constexpr int output(int dim) {
     int found = size_of(dim);
     if (found == none) found = evaluate(store_.form_of(store_.root(dim)));
-    if (found != none) forbid_undetermined(found);
     return found;
   }
 
@@ -273,17 +250,6 @@ class program_builder {
     }
     given_.push_back(e);
     ++progress_;
-  }
-
-  // 0 / 0 may stand in a check, where any value would do, but never in a result.
-  constexpr void forbid_undetermined(int last) {
-    small_vector<bool> needed(last + 1, false);
-    needed[last] = true;
-    for (int i = last; i >= 0; --i) {
-      if (!needed[i] || steps[i].kind < step_kind::compute) continue;
-      if (steps[i].kind == step_kind::quotient) steps[i].kind = step_kind::compute;
-      needed[steps[i].a] = needed[steps[i].b] = true;
-    }
   }
 
   store& store_;

@@ -94,6 +94,19 @@ constexpr bool holds(relation kind, int64_t subject, int64_t other) {
   }
 }
 
+constexpr error_kind kind_of(relation r) {
+  switch (r) {
+    case relation::at_least: return error_kind::lower_bound;
+    case relation::at_most: return error_kind::upper_bound;
+    case relation::divisible: return error_kind::divisibility;
+    case relation::stretches:
+    case relation::broadcast: return error_kind::broadcast;
+    default: return error_kind::size;
+  }
+}
+
+inline constexpr const char* never_negative = "a size is never negative";
+
 enum class role : unsigned char {
   checked,  // a plan must check it
   implied,  // it follows from the other conditions, and serves to find a mistake earlier

@@ -139,7 +139,7 @@ class solver : public store {
   };
 
   [[gnu::noinline]] constexpr void require_nonnegative(operand size) {
-    require(relation::at_least, size, {constant(0), -1}, "a size is never negative");
+    require(relation::at_least, size, {constant(0), -1}, never_negative);
     if (!failed) dims.edit(size.dim).may_be_negative = false;
   }
 

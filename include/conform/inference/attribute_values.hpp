@@ -5,7 +5,7 @@
 #include "conform/inference/attribute_types.hpp"
 #include "conform/notation/scanner.hpp"
 
-// For each type of attribute: what a diagnostic calls it, how it prints, and how it is read from text.
+// For each type of attribute: what a diagnostic calls it, how it prints, how it keys a plan, and how it is read.
 namespace conform::detail {
 
 inline constexpr std::string_view open_ended = "sizes under any other names";
@@ -47,6 +47,31 @@ constexpr text attribute_text(double value) {
   text out = text::of(value < 0 ? "-" : "", fixed / scale, fixed % scale != 0 ? "." : "");
   for (std::int64_t rest = fixed % scale; rest != 0; rest = rest * 10 % scale) out.append(rest * 10 / scale);
   return out;
+}
+
+// What tells run-time plans apart: the options, then the rank and element type of each `any_shape`.
+using plan_key = small_vector<int64_t, 48>;
+
+template <class Field>
+constexpr void append_key(plan_key& key, const Field& value) {
+  if constexpr (std::same_as<Field, double>) {
+    key.push_back(__builtin_bit_cast(int64_t, value));
+  } else if constexpr (std::same_as<Field, opt::integer>) {
+    key.push_back(value.is_set), key.push_back(value.number);
+  } else if constexpr (std::same_as<Field, opt::integers>) {
+    key.push_back(value.count), key.append(value.items, value.size() <= value.capacity ? value.size() : 0);
+  } else if constexpr (std::same_as<Field, opt::string>) {
+    key.push_back(value.length);
+    for (const char c : value.view()) key.push_back(c);
+  } else if constexpr (std::same_as<Field, opt::size>) {
+    append_key(key, value.number), append_key(key, value.expression);
+  } else if constexpr (std::same_as<Field, opt::sizes>) {
+    append_key(key, value.numbers), append_key(key, value.expression);
+  } else if constexpr (std::same_as<Field, opt::named_sizes>) {
+    append_key(key, value.list);
+  } else {
+    key.push_back(static_cast<int64_t>(value));
+  }
 }
 
 constexpr void read_attribute(scanner& in, bool& field) {

@@ -76,7 +76,9 @@ class attributes {
   template <class Enum>
     requires std::is_enum_v<Enum>
   constexpr void choice(std::string_view name, Enum& field, std::initializer_list<std::string_view> words) {
-    if (e_ == nullptr) {
+    if (key_ != nullptr) {
+      key_->push_back(static_cast<std::int64_t>(field));
+    } else if (e_ == nullptr) {
       listing_.push_back({name, "a choice", words.begin()[static_cast<int>(field)]});
     } else if (const detail::attribute_entry* entry = find(name)) {
       text all;
@@ -94,6 +96,14 @@ class attributes {
     attributes lister;
     options.declare(lister);
     return std::move(lister.listing_);
+  }
+
+  // Appends numbers that differ if any attribute does.
+  template <class Options>
+  static constexpr void fingerprint(Options options, detail::plan_key& key) {
+    attributes reader;
+    reader.key_ = &key;
+    options.declare(reader);
   }
 
   // Overrides `options` from `source`, then from `arguments`, and brings every size into the running rule.
@@ -125,6 +135,7 @@ class attributes {
 
   template <class Field>
   constexpr void visit(std::string_view name, Field& field, bool is_required) {
+    if (key_ != nullptr) return detail::append_key(*key_, field);
     if (e_ == nullptr || !entries_.empty()) visit_text(name, field, is_required);
     if (e_ != nullptr) settle(name, field);
   }
@@ -134,7 +145,9 @@ class attributes {
     if (e_ == nullptr) {
       listing_.push_back({name, detail::attribute_type(field), detail::attribute_text(field), is_required});
     } else if (const entry_type* entry = find(name)) {
-      detail::scanner in = in_.part(entry->begin, entry->end);
+      const bool is_quoted = unquoted(*entry).size() != in_.slice(entry->begin, entry->end).size();
+      const int quote = is_quoted && !std::same_as<Field, opt::string> ? 1 : 0;
+      detail::scanner in = in_.part(entry->begin + quote, entry->end - quote);
       read(in, field);
       check_read(in, name, detail::attribute_type(field), unquoted(*entry));
     }
@@ -300,6 +313,7 @@ class attributes {
   }
 
   detail::engine* e_ = nullptr;  // null while listing
+  detail::plan_key* key_ = nullptr;
   detail::scanner in_;
   size_arguments arguments_;
   int next_argument_ = 0;

@@ -83,13 +83,20 @@ class replay {
     small_vector<int> register_of;
     for (int dim = 0; dim < e_.dims.size(); ++dim) register_of.push_back(program.size_of(dim));
 
-    small_vector<int64_t> values(program.steps.size(), 0);
+    // With the conditions as steps, each 0 / 0 is given the size that they ask for.
+    for (const condition& c : e_.conditions) {
+      if (c.use == role::checked) program.check(c);
+    }
+    const detail::program all{program.steps.data(), program.steps.size()};
+    small_vector<int64_t> inputs;
+    for (const given& g : given_) inputs.push_back(g.size);
+    small_vector<int64_t> values(all.count, 0);
+    all.solve(inputs.data(), values.data());
     small_vector<bool> valid(program.steps.size(), true);
     for (int i = 0; i < program.steps.size(); ++i) {
       const step s = program.steps[i];
       const bool has_operands = s.kind < step_kind::compute || (valid[s.a] && valid[s.b]);
-      valid[i] = has_operands && perform(s, values[s.a], values[s.b], values[i]);
-      if (s.kind == step_kind::input) values[i] = given_[static_cast<int>(s.value)].size;
+      valid[i] = has_operands && all.run_step(i, inputs.data(), values.data());
       if (!valid[i] && i < promises) return c_.fail(error_kind::size, "the real sizes disagree with each other");
     }
 

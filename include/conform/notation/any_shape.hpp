@@ -38,6 +38,10 @@ constexpr diagnostic axis_error(std::string_view subject, int64_t axis, int rank
 // Stands for an unsigned size of 2^63 or more. Like any negative size it fails the first check that sees it.
 inline constexpr int64_t too_large = INT64_MIN;
 
+constexpr diagnostic too_large_error(const text& input, std::optional<int> axis) {
+  return {.kind = error_kind::overflow, .input = input, .axis = axis, .expected = "below 2^63"};
+}
+
 template <integer I>
 constexpr int64_t as_size(I size) {
   if constexpr (std::is_unsigned_v<I> || sizeof(I) > sizeof(int64_t)) {
@@ -57,6 +61,8 @@ concept size_range = !std::convertible_to<const R&, std::string_view> && require
   std::begin(sizes) != std::end(sizes);
   requires maybe_size<std::remove_cvref_t<decltype(*std::begin(sizes))>>;
 };
+
+struct plain_sizes;
 
 }  // namespace detail
 
@@ -156,6 +162,8 @@ class any_shape {
   }
 
  private:
+  friend struct detail::plain_sizes;
+
   struct entry {
     std::int64_t size;
     bool is_known;

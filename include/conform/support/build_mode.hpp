@@ -14,7 +14,16 @@ namespace conform {}
 }
 #endif
 
+// For a lambda, where a standard attribute would apply to its type.
+#define CONFORM_DETAIL_INLINE __attribute__((always_inline))
+
 namespace conform::detail {
+
+#if defined(CONFORM_MINIMAL)
+inline constexpr bool is_minimal = true;
+#else
+inline constexpr bool is_minimal = false;
+#endif
 
 // `compiled_once<&f>::call(...)` is `f(...)`, with the object first if `f` is a member. In the compiled mode a running
 // program calls the copy in implementation.hpp instead, so that `f` and all that it uses stay out of the calling file.

@@ -2,12 +2,14 @@
 
 #include <boost/mp11/list.hpp>
 #include <cstddef>
+#include <source_location>
 #include <tuple>
 #include <utility>
 
 #include "conform/types/argument.hpp"
 #include "conform/types/execute.hpp"
 #include "conform/types/lift.hpp"
+#include "conform/types/plan_cache.hpp"
 
 namespace conform::detail {
 
@@ -68,61 +70,87 @@ struct copied_sizes {
       : values{*places[I]...} {}
 };
 
-template <class... Args>
-constexpr result<any_shapes> run_engine_on(const call_site& site, const Args&... args) {
+template <class... Shapes>
+struct output_storage {
+  static constexpr std::size_t untyped =
+      (std::size_t{0} + ... + (describe<Shapes>::argument.kind != argument_kind::shape));
+
+  int64_t sizes[(std::size_t{1} + ... + describe<Shapes>::held)]{};
+  std::array<any_shape, untyped> shapes{};
+
+  constexpr output_places places() {
+    return {descriptors<Shapes...>, sizeof...(Shapes), sizes, shapes.data(), nullptr};
+  }
+
+  // Braces, so that the outputs are taken in order.
+  template <class Outputs>
+  constexpr Outputs take() {
+    [[maybe_unused]] output_places next = places();
+    if constexpr (shape_like<Outputs>) {
+      return take_one<Outputs>(next, std::make_index_sequence<describe<Outputs>::held>());
+    } else {
+      return Outputs{take_one<Shapes>(next, std::make_index_sequence<describe<Shapes>::held>())...};
+    }
+  }
+
+  template <class Shape, std::size_t... Slot>
+  static constexpr Shape take_one(output_places& next, std::index_sequence<Slot...>) {
+    if constexpr (std::is_base_of_v<any_shape, Shape>) {
+      return Shape(std::move(*next.shapes++));
+    } else {
+      [[maybe_unused]] const int64_t* const sizes = std::exchange(next.sizes, next.sizes + sizeof...(Slot));
+      return Shape(unchecked, sizes[Slot]...);
+    }
+  }
+};
+
+template <class Outputs>
+struct storage_for : output_storage<Outputs> {};
+template <class... Shapes>
+struct storage_for<std::tuple<Shapes...>> : output_storage<Shapes...> {};
+template <>
+struct storage_for<any_shapes> {
+  any_shapes list;
+
+  constexpr output_places places() { return {nullptr, 0, nullptr, nullptr, &list}; }
+  template <class>
+  constexpr any_shapes take() {
+    return std::move(list);
+  }
+};
+
+// One for each rule and combination of types.
+template <class Rule, class... Args>
+inline plan_cache cache_for;
+
+// A call that the compiler has no plan for, through `run(unplanned_call)`. Returns `Outputs`, raising a failure, or
+// their `check_result`.
+template <class Outputs, class Returned, class Run, class... Args>
+constexpr Returned run_unplanned(const Run& run, const call_site& site, plan_cache* cache, plan_key& key,
+                                 std::source_location where, const Args&... args) {
   const copied_sizes<gathered<Args...>::count> sizes(gathered<Args...>(args...).places);
   const any_shape* shapes[sizeof...(Args) + 1]{};
-  int count = 0;
+  [[maybe_unused]] int count = 0;
   [[maybe_unused]] const auto note = [&]<class Arg>(const Arg& arg) {
     if constexpr (std::is_base_of_v<any_shape, Arg>) shapes[count++] = &arg;
   };
   (note(args), ...);
-  return compiled_once<&run_engine>::call(site, {sizes.values, shapes});
+  storage_for<Outputs> outputs;
+  if (outcome error = run({site, {sizes.values, shapes}, outputs.places(), cache, key, where}); error.get() != nullptr)
+      [[unlikely]] {
+    if constexpr (std::same_as<Returned, Outputs>) {
+      error.raise();
+    } else if constexpr (is_minimal) {
+      return briefly(*error.get(), site.rule.signature->name);
+    } else {
+      return Returned(std::move(error));
+    }
+  }
+  return outputs.template take<Outputs>();
 }
 
-// Turns the engine's outputs into `Outputs`, which holds real sizes wherever it has a rank.
-template <class Outputs>
-class output_converter {
- public:
-  static constexpr result<Outputs> convert(result<any_shapes> outputs, const signature_view& signature) {
-    if (!outputs) return outputs.error();
-    if constexpr (std::same_as<Outputs, any_shapes>) {
-      return outputs;
-    } else if constexpr (shape_like<Outputs>) {
-      return each(*outputs, signature, boost::mp11::mp_list<Outputs>(), std::index_sequence<0>());
-    } else {
-      return each(*outputs, signature, boost::mp11::mp_rename<Outputs, boost::mp11::mp_list>(),
-                  std::make_index_sequence<std::tuple_size_v<Outputs>>());
-    }
-  }
-
- private:
-  template <class... Shapes, std::size_t... I>
-  static constexpr result<Outputs> each(any_shapes& outputs, const signature_view& signature,
-                                        boost::mp11::mp_list<Shapes...>, std::index_sequence<I...>) {
-    const argument_descriptor* const wanted = descriptors<Shapes...>;
-    for (int i = 0; i < static_cast<int>(sizeof...(I)); ++i) {
-      for (int axis = 0; axis < wanted[i].count; ++axis) {
-        if (wanted[i].dims[axis].size >= 0 || outputs[i][axis]) continue;
-        return unknown_output(signature, i, axis, "a typed shape holds real sizes, so use infer on partial shapes");
-      }
-    }
-    return Outputs(one<Shapes>(outputs[static_cast<int>(I)], std::make_index_sequence<describe<Shapes>::held>())...);
-  }
-
-  template <class Shape, std::size_t... Slot>
-  static constexpr Shape one(any_shape& output, std::index_sequence<Slot...>) {
-    if constexpr (std::is_base_of_v<any_shape, Shape>) {
-      return Shape(std::move(output));
-    } else {
-      constexpr argument_descriptor wanted = describe<Shape>::argument;
-      int64_t sizes[sizeof...(Slot) + 1]{};
-      for (int axis = 0, slot = 0; axis < wanted.count; ++axis) {
-        if (wanted.dims[axis].size < 0) sizes[slot++] = output[axis].value_or(0);
-      }
-      return Shape(unchecked, sizes[Slot]...);
-    }
-  }
+inline constexpr auto run_rule = [](const unplanned_call& call) {
+  return compiled_once<&unplanned_call::run>::call(call);
 };
 
 // A rule on one combination of types. The compiler runs the rule once, here, and keeps the plan.
@@ -135,7 +163,7 @@ struct analysis {
   static constexpr bool is_refuted = refutes(site());
 
   // An argument comes from a call that has already been reported.
-  static constexpr bool is_aftermath = (std::is_same_v<Args, refuted_shape> || ...);
+  static constexpr bool follows_earlier_error = (std::is_same_v<Args, refuted_shape> || ...);
 
   // Worded only when someone will read it.
   static constexpr text words() {
@@ -165,23 +193,14 @@ struct outputs_of<Analysis, Bare, std::integer_sequence<int, Output...>> {
   [[gnu::always_inline]] static constexpr auto one([[maybe_unused]] const int64_t* registers,
                                                    std::integer_sequence<int, Result...>) {
     constexpr int first = Analysis::made.outputs[Index].first_result;
-    return lift_t<Analysis::made, Index>(
-        unchecked, registers[std::integral_constant<int, Analysis::made.results[first + Result]>::value]...);
+    return lift_t<Analysis::made, Index>(unchecked, read<Analysis::made.results[first + Result]>(registers)...);
   }
-};
 
-// What a rule's call does when its plan fails.
-template <bool Throws>
-struct diagnosing {
-  call_site (*site)();
-
-  template <class Returned>
-  [[gnu::always_inline]] constexpr Returned operator()(const int64_t* sizes) const {
-    if constexpr (Throws) {
-      throw_diagnosis(site(), sizes);
-    } else {
-      return Returned(outcome(compiled_once<&diagnose>::call(site(), sizes)));
-    }
+  // -1 for a size that the arguments do not give.
+  template <int Register>
+  [[gnu::always_inline]] static constexpr int64_t read([[maybe_unused]] const int64_t* registers) {
+    if constexpr (Register < 0) return -1;
+    return registers[Register < 0 ? 0 : Register];
   }
 };
 
@@ -192,33 +211,73 @@ struct typed_call {
   using outputs = outputs_of<analysed, !Rule::parsed_signature().variadic_outputs()>;
   using type = typename outputs::type;
 
-  // Runs the plan. If it fails, returns `fail(sizes)`. With `Signed`, so does a negative size.
-  template <class Returned, bool Signed = false, class Fail>
-  [[gnu::always_inline]] static constexpr Returned run_or([[maybe_unused]] const Fail& fail, const Args&... args) {
+  static constexpr std::size_t held = gathered<Args...>::count;
+  static constexpr bool has_any_shape = (std::is_base_of_v<any_shape, Args> || ...);
+
+  // Runs the plan, and returns `pass(registers)` or `fail(sizes)`. With `Signed`, a negative size fails too.
+  template <bool Signed = false>
+  [[gnu::always_inline]] static constexpr auto run_or(const auto& pass, [[maybe_unused]] const auto& fail,
+                                                      const Args&... args) {
     constexpr std::size_t steps = analysed::made.step_count;
-    const gathered<Args...> held(args...);
+    constexpr std::make_index_sequence<Signed ? held : 0> signs;
+    const gathered<Args...> places(args...);
     int64_t registers[steps + 1]{};
     [[maybe_unused]] const bool passed =
-        run_plan<analysed::made>(held.places, registers, std::make_index_sequence<steps>()) &&
-        are_sizes(held.places, std::make_index_sequence<Signed ? gathered<Args...>::count : 0>());
-    if constexpr (analysed::made.can_fail || (Signed && gathered<Args...>::count > 0)) {
+        run_plan<analysed::made>(places.places, registers, std::make_index_sequence<steps>()) &&
+        are_sizes(places.places, signs);
+    if constexpr (analysed::made.can_fail || (Signed && held > 0)) {
       if (!passed) [[unlikely]] {
-        return fail.template operator()<Returned>(copied_sizes<gathered<Args...>::count>(held.places).values);
+        const copied_sizes<held> sizes(places.places);
+        if constexpr (analysed::made.may_retry) {
+          int64_t again[steps + 1]{};
+          if (are_sizes(places.places, signs) && passes_again<analysed::made>(sizes.values, again)) return pass(again);
+        }
+        return fail(sizes.values);
       }
     }
-    return outputs::from(registers);
+    return pass(registers);
   }
 
-  // Returns `type`, throwing on failure, or `result<type>`.
-  template <class Returned>
-  [[gnu::always_inline]] static constexpr Returned run(const Args&... args) {
-    constexpr bool throws = std::same_as<Returned, type>;
-    if constexpr (!analysed::made.runs_engine) {
-      return run_or<Returned>(diagnosing<throws>{&analysed::site}, args...);
-    } else if constexpr (throws) {
-      return *run<result<type>>(args...);
+  // The same, returning `type` and raising `Failure::get(sizes, facts...)`, or returning either as a `check_result`.
+  template <class Returned, class Failure>
+  [[gnu::always_inline]] static constexpr Returned run_plan_or(const Args&... args, auto... facts) {
+    return run_or([](const int64_t* registers) CONFORM_DETAIL_INLINE { return Returned(outputs::from(registers)); },
+                  [&](const int64_t* sizes) CONFORM_DETAIL_INLINE -> Returned {
+                    if constexpr (std::same_as<Returned, type>) {
+                      raise_failure<Failure>(sizes, facts...);
+                    } else {
+                      return Returned(Failure::get(sizes, facts...));
+                    }
+                  },
+                  args...);
+  }
+
+  // Why the plan failed.
+  [[gnu::cold, gnu::noinline]] static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
+    if constexpr (is_minimal) {
+      return explain_briefly<analysed::made, int{held}>(sizes, rule_name_of<analysed>.view(), where);
     } else {
-      return output_converter<type>::convert(run_engine_on(analysed::site(), args...), Rule::parsed_signature());
+      return compiled_once<&diagnose>::call(analysed::site(), sizes, where);
+    }
+  }
+
+  // Returns `type`, raising a failure, or `check_result<type>`.
+  template <class Returned>
+  [[gnu::always_inline]] static constexpr Returned run(std::source_location where, const Args&... args) {
+    if constexpr (!analysed::made.runs_engine) {
+      return run_plan_or<Returned, typed_call>(args..., where);
+    } else {
+      plan_key key;
+      return run_unplanned<type, Returned>(run_rule, analysed::site(),
+                                           has_any_shape ? &cache_for<Rule, Args...> : nullptr, key, where, args...);
+    }
+  }
+
+  [[gnu::always_inline]] static constexpr bool fits(const Args&... args) {
+    if constexpr (analysed::made.runs_engine) {
+      return run<check_result<type>>({}, args...).has_value();
+    } else {
+      return run_or([](const int64_t*) { return true; }, [](const int64_t*) { return false; }, args...);
     }
   }
 };

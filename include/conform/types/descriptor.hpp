@@ -25,6 +25,16 @@ struct argument_descriptor {
 template <class T>
 struct describe;
 
+// The shape that has this type and these run-time sizes. `held` moves past them.
+constexpr any_shape with_sizes(const argument_descriptor& type, const int64_t*& held) {
+  any_shape out = any_shape::scalar(type.element);
+  for (int i = 0; i < type.count; ++i)
+    out.push_back(type.dims[i].size < 0 ? *held++ : type.dims[i].size, type.dims[i].symbol);
+  return out;
+}
+
+constexpr any_shape shape_with(const argument_descriptor& type, const int64_t* held) { return with_sizes(type, held); }
+
 // A typed call. In the compiler it has no values.
 struct call_site {
   erased_rule rule;

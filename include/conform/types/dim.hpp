@@ -47,25 +47,44 @@ struct possible {
   [[gnu::always_inline]] static constexpr bool holds(Sizes... sizes) {
     if ((sizes | ...) < 0) return false;
     if constexpr (needs_plan()) {
-      if constexpr (!plan_of<possible>.runs_engine) {
-        const int64_t* const given[] = {&sizes...};
-        int64_t registers[plan_of<possible>.step_count + 1]{};
-        return !plan_of<possible>.refuted &&
-               run_plan<plan_of<possible>>(given, registers, std::make_index_sequence<plan_of<possible>.step_count>());
-      }
+      if constexpr (!plan_of<possible>.runs_engine)
+        return !plan_of<possible>.refuted && passes<plan_of<possible>>(sizes...);
     }
     return true;
   }
 
+  template <const plan& Plan>
+  [[gnu::always_inline]] static constexpr bool passes(auto... sizes) {
+    const int64_t* const places[] = {&sizes...};
+    int64_t registers[std::size_t{Plan.step_count} + 1]{};
+    if (run_plan<Plan>(places, registers, std::make_index_sequence<Plan.step_count>())) return true;
+    if constexpr (Plan.may_retry) {
+      const int64_t given[] = {sizes...};
+      int64_t again[std::size_t{Plan.step_count} + 1]{};
+      return passes_again<Plan>(given, again);
+    }
+    return false;
+  }
+
+  // Why they are not.
   template <std::same_as<int64_t>... Sizes>
-  [[gnu::always_inline]] static constexpr void require(Sizes... sizes) {
-    if (!holds(sizes...)) refuse(sizes...);
+  [[gnu::cold]] static constexpr auto get(std::source_location where, Sizes... sizes) {
+    const int64_t given[] = {sizes...};
+    if constexpr (is_minimal && needs_plan()) {
+      return explain_briefly<plan_of<possible>, sizeof...(Sizes)>(given, "shape", where);
+    } else if constexpr (is_minimal) {
+      const shape_failure failure = negative_size(given, sizeof...(Sizes));
+      return check_outcome(shape_failure{failure.kind, "shape", 0, failure.actual, where});
+    } else if constexpr (needs_plan()) {
+      return compiled_once<&diagnose>::call(site(), given, where);
+    } else {
+      return compiled_once<&diagnose_negative>::call(argument, given, where);
+    }
   }
 
   template <std::same_as<int64_t>... Sizes>
-  [[noreturn, gnu::cold, gnu::noinline]] static void refuse(Sizes... sizes) {
-    const int64_t given[] = {sizes...};
-    throw_diagnosis(site(), given);
+  [[gnu::always_inline]] static constexpr void require(std::source_location where, Sizes... sizes) {
+    if (!holds(sizes...)) raise_failure<possible>(where, sizes...);
   }
 };
 
@@ -82,8 +101,8 @@ class held_size {
   static constexpr bool is_static = false;
 
   template <integer I>
-  constexpr explicit held_size(I size) : size_(as_size(size)) {
-    possible<Dim>::require(size_);
+  constexpr explicit held_size(I size, std::source_location where = {}) : size_(as_size(size)) {
+    possible<Dim>::require(where, size_);
   }
   constexpr held_size(unchecked_t, std::int64_t size) : size_(size) {}
 

@@ -29,7 +29,7 @@ concept dim_operands = size_value<A> && size_value<B> && (dimension<A> || dimens
 
 template <size_op Op, class A, class B>
 [[gnu::always_inline]] constexpr auto compute_dim(const A& a, const B& b) {
-  return basic_rule<size_operation<Op>>()(a, b).template axis<0>();
+  return basic_rule<size_operation<Op>>()(a, b, std::source_location()).template axis<0>();
 }
 
 }  // namespace detail

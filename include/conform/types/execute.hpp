@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <utility>
 
+#include "conform/support/fixed_string.hpp"
+#include "conform/types/diagnose.hpp"
 #include "conform/types/plan.hpp"
 
-// The run-time half of a typed call: its plan, unrolled, and the cold paths that run the rule itself.
+// The run-time half of a typed call: its plan, unrolled, and what happens when that fails.
 namespace conform::detail {
 
 // Flattened, so that the switches in `perform` fold away at any level of optimisation.
@@ -41,76 +43,60 @@ template <std::size_t... I>
   return ((*sizes[I] >= 0) && ...);
 }
 
-constexpr diagnostic unknown_output(const signature_view& signature, int output, int axis, std::string_view why) {
-  const std::string_view name = signature.output(output).name;
-  return {.kind = error_kind::unknown_size,
-          .rule = signature.name,
-          .note = text::of("axis ", axis, " of output ", either(name.empty(), text::of(output), name),
-                           " cannot be computed from the arguments; ", why)};
+// A plan's steps and no more, for the cold paths that interpret them.
+template <const plan& Plan>
+struct program_tables {
+  step steps[std::size_t{Plan.step_count} + 1]{};
+  int results[std::size_t{Plan.result_count} + 1]{};
+
+  constexpr program_tables() {
+    for (int i = 0; i < Plan.step_count; ++i) steps[i] = Plan.steps[i];
+    for (int i = 0; i < Plan.result_count; ++i) results[i] = Plan.results[i];
+  }
+};
+
+template <const plan& Plan>
+inline constexpr program_tables<Plan> program_tables_of;
+
+// `Plan` once more, after it failed: whether it only met a 0 that it could not see past.
+template <const plan& Plan>
+constexpr bool passes_again(const int64_t* sizes, int64_t* registers) {
+  constexpr const program_tables<Plan>& tables = program_tables_of<Plan>;
+  const program steps{tables.steps, Plan.step_count, tables.results, Plan.result_count};
+  if constexpr (is_minimal) return program::passes(steps, sizes, registers);
+  return compiled_once<&program::passes>::call(steps, sizes, registers);
 }
 
-// The rule's outputs for real arguments.
-[[gnu::noinline]] constexpr result<any_shapes> run_engine(const call_site& site, call_values values) {
-  lowered_call call(site, &values, false);
-  if (call.c.failed()) return call.c.status().error();
-  for (const int slot : call.integer_slots) call.e.require_size({call.slots[slot], -1});
-  if (call.c.failed()) {
-    diagnostic error = call.c.status().error();
-    error.rule = site.rule.signature->name;
-    return error;
+constexpr shape_failure negative_size(const int64_t* sizes, int count) {
+  for (int i = 0; i < count; ++i) {
+    if (sizes[i] < 0) return {sizes[i] == too_large ? error_kind::overflow : error_kind::lower_bound, {}, 0, sizes[i]};
   }
-  return snapshot(call.c, call.outputs);
+  return {};
 }
 
-// Whether an argument is empty although its other sizes multiply past 2^63. The rule sees the 0 first; a plan cannot.
-constexpr bool has_vast_empty_shape(const call_site& site, const int64_t* sizes) {
-  for (int i = 0, slot = 0; i < site.count; ++i) {
-    bool empty = false;
-    bool vast = false;
-    int64_t product = 1;
-    for (int axis = 0; axis < site.arguments[i].count; ++axis) {
-      const int64_t fixed = site.arguments[i].dims[axis].size;
-      const int64_t size = fixed < 0 ? sizes[slot++] : fixed;
-      empty = empty || size == 0;
-      vast = vast || (size != 0 && !compute(size_op::multiply, product, size, product));
-    }
-    if (empty && vast) return true;
-  }
-  return false;
-}
+// The name alone, so that the rest of the signature stays out of the program.
+template <class Call>
+inline constexpr fixed_string<Call::site().rule.signature->name.size() + 1> rule_name_of{
+    Call::site().rule.signature->name};
 
-// Why a plan failed. Its verdict is final, even in the few cases that the rule cannot see from numbers alone.
-[[gnu::cold, gnu::noinline]] constexpr diagnostic* diagnose(const call_site& site, const int64_t* sizes) {
-  const result<any_shapes> outputs = run_engine(site, {sizes});
-  if (!outputs) return new diagnostic(outputs.error());
-  for (int i = 0; i < outputs->size(); ++i) {
-    for (int axis = 0; axis < (*outputs)[i].rank().value_or(0); ++axis) {
-      if (!(*outputs)[i][axis])
-        return new diagnostic(unknown_output(*site.rule.signature, i, axis, "any size would fit"));
-    }
-  }
-  diagnostic error{.kind = error_kind::size,
-                   .rule = site.rule.signature->name,
-                   .note = "the sizes break a promise that their names make:"};
-  if (has_vast_empty_shape(site, sizes)) {
-    error.kind = error_kind::overflow;
-    error.note = "the sizes of an empty shape, without its zeros, multiply past 64 bits:";
-  }
-  for (int i = 0, slot = 0; i < site.count; ++i) {
-    const argument_descriptor& argument = site.arguments[i];
-    const text shape = shape_text(argument.element, argument.count, [&](int axis) {
-      const dim_descriptor& dim = argument.dims[axis];
-      return size_text(dim.symbol, true, dim.size < 0 ? sizes[slot++] : dim.size);
-    });
-    error.note.append(i > 0 ? ';' : ' ', either(argument.kind != argument_kind::absent, shape, "-"));
-  }
-  return new diagnostic(error);
+// Why `Plan` failed on `Count` sizes, as the minimal mode says it.
+template <const plan& Plan, int Count>
+[[gnu::cold, gnu::noinline]] constexpr brief_outcome explain_briefly(const int64_t* sizes, std::string_view rule,
+                                                                     std::source_location where) {
+  constexpr const step* steps = program_tables_of<Plan>.steps;
+  const program all{steps, Plan.step_count};
+  int64_t registers[std::size_t{Plan.step_count} + 1]{};
+  shape_failure failure = negative_size(sizes, Count);
+  if (failure.kind == error_kind::other) failure = all.failure(all.run(sizes, registers), registers);
+  failure.rule = rule;
+  failure.where = where;
+  return brief_outcome(failure);
 }
 
 // If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
-[[noreturn, gnu::cold, gnu::noinline]] inline void throw_diagnosis(const call_site& site, const int64_t* sizes) {
-  const outcome error(compiled_once<&diagnose>::call(site, sizes));
-  throw_shape_error(*error.get());
+template <class Failure, class... Facts>
+[[noreturn, gnu::cold, gnu::noinline]] void raise_failure(Facts... facts) {
+  Failure::get(facts...).raise();
 }
 
 }  // namespace conform::detail

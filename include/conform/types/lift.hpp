@@ -175,8 +175,8 @@ using dim_t = boost::mp11::mp_front<typename detail::type_of_text<Text, true>::t
 // dim<"T">(steps), dim<"B=32">(), dim<128>(), dim(rows)
 template <fixed_string Text, detail::integer I>
   requires(!dim_t<Text>::is_static)
-constexpr dim_t<Text> dim(I size) {
-  return dim_t<Text>(size);
+constexpr dim_t<Text> dim(I size, std::source_location where = std::source_location::current()) {
+  return dim_t<Text>(size, where);
 }
 template <fixed_string Text>
   requires(dim_t<Text>::is_static)
@@ -188,8 +188,8 @@ constexpr static_dim<Size> dim() {
   return {};
 }
 template <detail::integer I>
-constexpr dynamic_dim dim(I size) {
-  return dynamic_dim(size);
+constexpr dynamic_dim dim(I size, std::source_location where = std::source_location::current()) {
+  return dynamic_dim(size, where);
 }
 
 namespace detail {

@@ -34,11 +34,13 @@ struct plan {
   bool proved = false;
   bool runs_engine = false;  // no program can stand for the rule, so the rule itself runs at run time
   bool can_fail = false;
+  bool may_retry = false;   // a step that fails may have met a 0 that `program` can see past
   bool is_list = false;     // the number of outputs is not part of the type
   int missing_output = -1;  // one that has a size which the arguments do not give
   int missing_axis = 0;
   int output_count = 0;
   int step_count = 0;
+  int result_count = 0;
   output_shape outputs[most_outputs]{};
   output_dim dims[most_dims]{};
   int results[most_dims]{};
@@ -89,7 +91,7 @@ class planner {
     for (const shape_handle shape : call.outputs) add_output(e_.take(shape));
     out_.runs_engine = out_.runs_engine || out_.is_list || program_.steps.size() > plan::most_steps;
     if (call.has_any_shape || e_.frames[0].partial) out_.missing_output = -1;
-    if (!out_.runs_engine && out_.missing_output < 0 && !program_.steps.empty()) schedule();
+    if (!out_.runs_engine && !program_.steps.empty()) schedule();
   }
 
   // Keeps the steps that can fail or that give a result. An input is read just before its first use, which lets
@@ -107,8 +109,11 @@ class planner {
       s.b = place(s.b);
       place(i);
       out_.can_fail = out_.can_fail || s.kind != step_kind::broadcast;
+      out_.may_retry = out_.may_retry || s.kind == step_kind::quotient || s.kind == step_kind::partial_product;
     }
-    for (int i = 0; i < result_count_; ++i) out_.results[i] = place(out_.results[i]);
+    for (int i = 0; i < out_.result_count; ++i) {
+      if (out_.results[i] >= 0) out_.results[i] = place(out_.results[i]);
+    }
   }
 
   constexpr void add_output(int shape) {
@@ -124,7 +129,7 @@ class planner {
       out_.outputs[index] = out_.outputs[earlier];
       return;
     }
-    const int first_result = result_count_;
+    const int first_result = out_.result_count;
     const int first_dim = dim_count_;
     for (int axis = 0; axis < rank; ++axis) {
       if (!add_dim(e_.axis(shape, axis)) && out_.missing_output < 0) {
@@ -132,8 +137,8 @@ class planner {
         out_.missing_axis = axis;
       }
     }
-    out_.outputs[index] = {e_.shapes[shape].element,     rank, first_dim, first_result,
-                           result_count_ - first_result, index};
+    out_.outputs[index] = {e_.shapes[shape].element,         rank, first_dim, first_result,
+                           out_.result_count - first_result, index};
     out_.runs_engine = out_.runs_engine || rank < 0;
   }
 
@@ -163,7 +168,7 @@ class planner {
     if (!e_.is_known(top) && symbol.empty()) kind = dim_kind::dynamic;
     out_.dims[dim_count_++] = {kind, char_count_, static_cast<int>(symbol.size()), e_.dims[top].value};
     for (const char c : symbol.view()) out_.chars[char_count_++] = c;
-    return e_.is_known(top) || (out_.results[result_count_++] = program_.output(dim)) != program_builder::none;
+    return e_.is_known(top) || (out_.results[out_.result_count++] = program_.output(dim)) != program_builder::none;
   }
 
   engine& e_;
@@ -171,7 +176,6 @@ class planner {
   program_builder program_;
   small_vector<int> shapes_;
   int dim_count_ = 0;
-  int result_count_ = 0;
   int char_count_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include "conform/inference/definition.hpp"
 #include "conform/types/call.hpp"
+#include "conform/types/caller.hpp"
 
 // Every compile error about a rule is raised in this header. Other headers include it before anything else, which
 // keeps the compiler's list of includes at two lines.
@@ -34,65 +35,129 @@ using analysis_for = analysis<std::remove_cv_t<Rule>, argument_t<Args>...>;
 
 template <class Analysis>
 inline constexpr bool is_callable =
-    !Analysis::made.refuted && Analysis::made.missing_output < 0 && !Analysis::is_aftermath;
+    !Analysis::made.refuted && Analysis::made.missing_output < 0 && !Analysis::follows_earlier_error;
+
+// A rule on the arguments that a caller gave. Each function takes those, the caller's location, and padding.
+template <class Rule, class... Given>
+struct call_of {
+  static constexpr bool is_well_formed = (rule_argument<Given> && ...);
+
+  template <bool Throws>
+  [[gnu::always_inline]] static constexpr auto run(const Given&... args, std::source_location where, const auto&...) {
+    using call = typed_call<Rule, argument_t<Given>...>;
+    return call::template run<std::conditional_t<Throws, typename call::type, check_result<typename call::type>>>(
+        where, as_argument(args)...);
+  }
+
+  template <bool Throws>
+  static constexpr auto run_configured(const Rule& rule, const Given&... args, std::source_location where,
+                                       const auto&...) {
+    using definition = typename Rule::definition;
+    using type = declared_t<signature_of<definition>, any_shape>;
+    // Only of a built-in rule is it known that its attributes are all that its options hold.
+    plan_key key;
+    if constexpr (is_builtin<definition>) attributes::fingerprint(rule.settings_.value, key);
+    return run_unplanned<type, std::conditional_t<Throws, type, check_result<type>>>(
+        run_rule, {rule.erased(), descriptors<argument_t<Given>...>, sizeof...(Given)},
+        is_builtin<definition> ? &cache_for<Rule, argument_t<Given>...> : nullptr, key, where, as_argument(args)...);
+  }
+};
+
+template <class Call>
+struct analysis_of_call;
+template <class Rule, class... Given>
+struct analysis_of_call<call_of<Rule, Given...>> {
+  using type = analysis_for<Rule, Given...>;
+};
+
+template <class Rule, class... Types>
+using call_for = with_given<call_of<Rule>, Types...>;
+
+template <class Rule, class... Types>
+using analysis_of = typename analysis_of_call<call_for<Rule, Types...>>::type;
 
 }  // namespace detail
 
-// A rule whose options are known only at run time. Its outputs are `any_shape`s.
+// A rule whose options are known only at run time. It is called as a `basic_rule` is, and its outputs are `any_shape`s.
 template <rule_definition Definition>
 class configured_rule {
  public:
+  using definition = Definition;
   using options = typename detail::options_for<Definition>::type;
 
-  constexpr explicit configured_rule(const options& settings) : options_{{}, settings} {}
+  constexpr explicit configured_rule(const options& settings) : settings_{{}, settings} {}
 
-  template <rule_argument... Args>
-  constexpr auto check(const Args&... args) const {
-    const detail::call_site site{erased(), detail::descriptors<detail::argument_t<Args>...>, sizeof...(Args)};
-    return detail::output_converter<detail::declared_t<detail::signature_of<Definition>, any_shape>>::convert(
-        detail::run_engine_on(site, detail::as_argument(args)...), *site.rule.signature);
+  CONFORM_DETAIL_TEMPLATE
+  requires detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::is_well_formed constexpr auto operator()(
+      CONFORM_DETAIL_PARAMETERS) const {
+    return detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::template run_configured<true>(
+        *this, CONFORM_DETAIL_ARGUMENTS);
+  }
+
+  CONFORM_DETAIL_TEMPLATE
+  requires detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::is_well_formed constexpr auto check(
+      CONFORM_DETAIL_PARAMETERS) const {
+    return detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::template run_configured<false>(
+        *this, CONFORM_DETAIL_ARGUMENTS);
   }
 
   template <rule_argument... Args>
-  constexpr auto operator()(const Args&... args) const {
-    return *check(args...);
+  constexpr bool fits(const Args&... args) const {
+    return check(args...).has_value();
   }
 
-  constexpr detail::erased_rule erased() const { return detail::erase<Definition>(&options_); }
+  constexpr detail::erased_rule erased() const { return detail::erase<Definition>(&settings_); }
 
  private:
-  detail::stored_options<options> options_;
+  template <class, class...>
+  friend struct detail::call_of;
+
+  detail::stored_options<options> settings_;
 };
 
-// A rule as an empty object. Its arguments are the inputs, then any sizes in the order that its options declare them.
+// A rule as an empty object. Its arguments are `rule_argument`s: the inputs, then any sizes in the order that it
+// declares them. A failure has the caller's location if there are at most eleven, or if a std::source_location follows.
 template <rule_definition Definition, class Settings = detail::default_settings>
 struct basic_rule {
   using definition = Definition;
   using options = typename detail::options_for<Definition>::type;
 
   // The outputs. Does not compile if the types refute the rule, and throws `shape_error` if the sizes do.
-  template <rule_argument... Args>
-  [[gnu::always_inline]] constexpr auto operator()(const Args&... args) const {
-    using analysis = detail::analysis_for<basic_rule, Args...>;
+  CONFORM_DETAIL_TEMPLATE
+  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed [[gnu::always_inline]] constexpr auto
+  operator()(CONFORM_DETAIL_PARAMETERS) const {
+    using analysis = detail::analysis_of<basic_rule, CONFORM_DETAIL_TYPES>;
     if constexpr (detail::is_callable<analysis>) {
-      using call = detail::typed_call<basic_rule, detail::argument_t<Args>...>;
-      return call::template run<typename call::type>(detail::as_argument(args)...);
+      return detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::template run<true>(CONFORM_DETAIL_ARGUMENTS);
     } else {
-      if constexpr (!analysis::is_aftermath) static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
+      if constexpr (!analysis::follows_earlier_error)
+        static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
       return detail::declared_t<parsed_signature(), detail::refuted_shape>();
     }
   }
 
-  // The same as a `result`.
-  template <rule_argument... Args>
-  [[gnu::always_inline]] constexpr auto check(const Args&... args) const {
-    using analysis = detail::analysis_for<basic_rule, Args...>;
+  // The same as a `check_result`.
+  CONFORM_DETAIL_TEMPLATE
+  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed [[gnu::always_inline]] constexpr auto
+  check(CONFORM_DETAIL_PARAMETERS) const {
+    using analysis = detail::analysis_of<basic_rule, CONFORM_DETAIL_TYPES>;
     if constexpr (detail::is_callable<analysis>) {
-      using call = detail::typed_call<basic_rule, detail::argument_t<Args>...>;
-      return call::template run<result<typename call::type>>(detail::as_argument(args)...);
+      return detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::template run<false>(CONFORM_DETAIL_ARGUMENTS);
     } else {
-      if constexpr (!analysis::is_aftermath) static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
-      return result(detail::declared_t<parsed_signature(), detail::refuted_shape>());
+      if constexpr (!analysis::follows_earlier_error)
+        static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
+      using type = detail::declared_t<parsed_signature(), detail::refuted_shape>;
+      return check_result<type>(type());
+    }
+  }
+
+  // The verdict alone, which needs no engine if the call has a plan. False, and no error, if the types refute the rule.
+  template <rule_argument... Args>
+  [[gnu::always_inline]] constexpr bool fits([[maybe_unused]] const Args&... args) const {
+    if constexpr (detail::analysis_for<basic_rule, Args...>::made.refuted) {
+      return false;
+    } else {
+      return detail::typed_call<basic_rule, detail::argument_t<Args>...>::fits(detail::as_argument(args)...);
     }
   }
 

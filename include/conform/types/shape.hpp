@@ -65,13 +65,6 @@ struct axes_of {
   }
 };
 
-constexpr any_shape with_sizes(const argument_descriptor& type, const int64_t* held) {
-  any_shape out = any_shape::scalar(type.element);
-  for (int i = 0; i < type.count; ++i)
-    out.push_back(type.dims[i].size < 0 ? *held++ : type.dims[i].size, type.dims[i].symbol);
-  return out;
-}
-
 template <std::size_t Count>
 struct held_sizes {
   int64_t values[Count];
@@ -124,7 +117,7 @@ class shape {
   template <detail::size_value... Sizes>
     requires(held > 0 && sizeof...(Sizes) == held && axes::template filled_by<Sizes...>())
   constexpr explicit(held == 1) shape(const Sizes&... sizes) : sizes_{detail::size_of(sizes)...} {
-    detail::possible<Dims...>::require(detail::size_of(sizes)...);
+    detail::possible<Dims...>::require({}, detail::size_of(sizes)...);
   }
 
   template <detail::size_value... Sizes>
@@ -148,11 +141,10 @@ class shape {
   // The same without throwing, for sizes read from a file.
   template <detail::size_value... Sizes>
     requires(held > 0 && sizeof...(Sizes) == held && axes::template filled_by<Sizes...>())
-  static constexpr result<shape> check(const Sizes&... sizes) {
+  static constexpr check_result<shape> check(const Sizes&... sizes) {
     using possible = detail::possible<Dims...>;
     if (possible::holds(detail::size_of(sizes)...)) return shape(detail::unchecked, detail::size_of(sizes)...);
-    const std::int64_t given[] = {detail::size_of(sizes)...};
-    return result<shape>(detail::outcome(detail::compiled_once<&detail::diagnose>::call(possible::site(), given)));
+    return check_result<shape>(possible::get({}, detail::size_of(sizes)...));
   }
 
   static constexpr int rank() { return sizeof...(Dims); }
@@ -186,15 +178,18 @@ class shape {
   // Negative axes count from the end, and one out of range throws `shape_error`.
   constexpr std::int64_t operator[](int index) const {
     // NOLINTNEXTLINE(misc-redundant-expression): at rank 0 every axis is out of range
-    if (index < -rank() || index >= rank()) detail::throw_shape_error(detail::axis_error(to_text(), index, rank()));
+    if (index < -rank() || index >= rank()) {
+      detail::refuse({error_kind::axis, "shape", rank(), index},
+                     [*this, index] { return detail::axis_error(to_text(), index, rank()); });
+    }
     return sizes()[static_cast<std::size_t>(index < 0 ? index + rank() : index)];
   }
 
   // Keeps the names beside their sizes.
-  constexpr operator any_shape() const { return detail::with_sizes(detail::describe<shape>::argument, sizes_.data()); }
+  constexpr operator any_shape() const { return detail::shape_with(detail::describe<shape>::argument, sizes_.data()); }
 
   constexpr text to_text() const {
-    return detail::with_sizes(detail::describe<shape>::argument, sizes_.data()).to_text();
+    return detail::shape_with(detail::describe<shape>::argument, sizes_.data()).to_text();
   }
 
   friend constexpr bool operator==(const shape&, const shape&) = default;

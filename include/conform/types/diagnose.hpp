@@ -1,0 +1,86 @@
+#pragma once
+
+#include <source_location>
+
+#include "conform/types/descriptor.hpp"
+
+// Running the rule of a typed call on its real sizes: for the diagnostic once a plan has failed, or for want of a plan.
+namespace conform::detail {
+
+constexpr diagnostic unknown_output(const signature_view& signature, int output, int axis, std::string_view why) {
+  const std::string_view name = signature.output(output).name;
+  return {.kind = error_kind::unknown_size,
+          .rule = signature.name,
+          .note = text::of("axis ", axis, " of output ", either(name.empty(), text::of(output), name),
+                           " cannot be computed from the arguments; ", why)};
+}
+
+[[gnu::noinline]] constexpr result<any_shapes> run_engine(const call_site& site, call_values values) {
+  lowered_call call(site, &values, false);
+  if (call.c.failed()) return call.c.status().error();
+  for (const int slot : call.integer_slots) call.e.require_size({call.slots[slot], -1});
+  if (call.c.failed()) {
+    diagnostic error = call.c.status().error();
+    error.rule = site.rule.signature->name;
+    return error;
+  }
+  return snapshot(call.c, call.outputs);
+}
+
+// A plan's verdict is final, even in the few cases that the rule cannot see from numbers alone.
+constexpr diagnostic broken_promise(const call_site& site, const int64_t* sizes) {
+  diagnostic error{.kind = error_kind::size,
+                   .rule = site.rule.signature->name,
+                   .note = "the sizes break a promise that their names make:"};
+  for (int i = 0; i < site.count; ++i) {
+    const argument_descriptor& argument = site.arguments[i];
+    const text shape = with_sizes(argument, sizes).to_text();
+    error.note.append(i > 0 ? ';' : ' ', either(argument.kind != argument_kind::absent, shape, "-"));
+  }
+  return error;
+}
+
+constexpr diagnostic why_plan_failed(const call_site& site, const int64_t* sizes) {
+  const result<any_shapes> outputs = run_engine(site, {sizes});
+  if (!outputs) return outputs.error();
+  for (int i = 0; i < outputs->size(); ++i) {
+    for (int axis = 0; axis < (*outputs)[i].rank().value_or(0); ++axis) {
+      if (!(*outputs)[i][axis]) return unknown_output(*site.rule.signature, i, axis, "any size would fit");
+    }
+  }
+  return broken_promise(site, sizes);
+}
+
+constexpr outcome at(std::source_location where, diagnostic error) {
+  error.where = where;
+  return outcome(new diagnostic(std::move(error)));
+}
+
+[[gnu::cold, gnu::noinline]] constexpr outcome diagnose(const call_site& site, const int64_t* sizes,
+                                                        std::source_location where) {
+  return at(where, why_plan_failed(site, sizes));
+}
+
+// What the engine says of a negative size. It is put together here so that making a shape needs no engine.
+[[gnu::cold, gnu::noinline]] constexpr outcome diagnose_negative(const argument_descriptor& type, const int64_t* sizes,
+                                                                 std::source_location where) {
+  const any_shape shape = with_sizes(type, sizes);
+  int axis = 0;
+  while (shape[axis] >= 0) ++axis;
+  const int64_t size = shape[axis].value_or(0);
+  diagnostic error{.kind = error_kind::lower_bound,
+                   .input = "value",
+                   .axis = axis,
+                   .expected = "0",
+                   .actual = size_text(shape.symbol(axis), true, size),
+                   .note = never_negative,
+                   .shape = shape.to_text(),
+                   .input_index = 0,
+                   .expected_size = 0,
+                   .actual_size = size};
+  if (size == too_large) error = too_large_error(error.input, axis);
+  error.rule = "shape";
+  return at(where, error);
+}
+
+}  // namespace conform::detail
