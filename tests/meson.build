@@ -36,6 +36,7 @@ subdir('testing')
 subdir('algebra')
 subdir('limits')
 subdir('compile')
+subdir('modes')
 
 # Meson precompiles a header for one target, so one target has the sources of all the suites. It is never linked: each
 # suite takes its own objects from it, and only those are built.

@@ -253,7 +253,7 @@ struct typed_call {
   }
 
   // Why the plan failed.
-  [[gnu::cold, gnu::noinline]] static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
+  [[gnu::cold]] static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
     if constexpr (is_minimal) {
       return explain_briefly<analysed::made, int{held}>(sizes, rule_name_of<analysed>.view(), where);
     } else {

@@ -41,7 +41,7 @@ constexpr bool fills(const dim_descriptor& axis) {
 }
 
 template <class... Dims>
-inline constexpr dim_descriptor dims_of[sizeof...(Dims) + 1] = {describe<Dims>::dim...};
+inline constexpr dim_descriptor dims_of[sizeof...(Dims) + (sizeof...(Dims) == 0 ? 1 : 0)] = {describe<Dims>::dim...};
 
 template <class... Dims>
 struct axes_of {
