@@ -11,6 +11,18 @@ DLTensor described(std::span<std::int64_t> sizes, DLDataType type = {kDLFloat, 3
   return {nullptr, {kDLCUDA, 0}, static_cast<int>(sizes.size()), type, sizes.data(), nullptr, 0};
 }
 
+std::string_view element_of(std::uint8_t code, std::uint8_t bits) {
+  return element_name(shape_of(described({}, {code, bits, 1})).element());
+}
+
+// The members of DLPack 1's DLManagedTensorVersioned that are read.
+struct versioned {
+  struct {
+    std::uint32_t major, minor;
+  } version;
+  DLTensor dl_tensor;
+};
+
 }  // namespace
 
 static_assert(std::same_as<decltype(DLTensor::shape), std::int64_t*>);
@@ -22,7 +34,7 @@ TEST_CASE("DLPack's sizes, element types and lanes") {
   CHECK(to_string(with_shape<"[B,3]">(DLManagedTensor{described(sizes), nullptr, nullptr}).shape()) == "[B=2,3]");
   CHECK(to_string(shape_of(described(empty, {kDLBfloat, 16, 1}))) == "bf16[0,3]");
   CHECK(to_string(shape_of(described(sizes, {kDLComplex, 64, 1}))) == "c64[2,3]");
-  CHECK(to_string(shape_of(described(sizes, {kDLInt, 4, 1}))) == "[2,3]");
+  CHECK(to_string(shape_of(described(sizes, {kDLInt, 4, 1}))) == "i4[2,3]");
   CHECK(to_string(shape_of(described(sizes, {kDLFloat, 32, 4}))) == "f32[2,3,4]");
   CHECK(THROWN(with_shape<"f32[B,3]">(described(sizes, {kDLUInt, 8, 1}), "x")) ==
         "wrong shape for x: x must be f32 but is u8; expected f32[B,3]; x is u8[2,3]");
@@ -39,4 +51,38 @@ TEST_CASE("a malformed DLPack descriptor is refused") {
   CHECK(THROWN(shape_of(described({}, {kDLFloat, 32, 0}))) == "DLTensor: dtype.lanes must be at least 1 but is 0");
   std::int64_t negative[] = {-2};
   CHECK(check_shape<"[N]">(described(negative)).error().message().contains("a size is never negative"));
+}
+
+TEST_CASE("no DLPack type passes for another") {
+  CHECK(element_of(kDLUInt, 16) == "u16");
+  CHECK(element_of(kDLUInt, 4) == "u4");
+  CHECK(element_of(6, 8) == "bool");
+  CHECK(element_of(10, 8) == "f8e4m3");
+  CHECK(element_of(12, 8) == "f8e5m2");
+  CHECK(element_of(17, 4) == "f4e2m1");
+  CHECK(element_of(11, 8) == "other");  // e4m3fnuz
+  CHECK(element_of(17, 8) == "other");
+  CHECK(element_of(kDLFloat, 128) == "other");
+  CHECK(element_of(kDLOpaqueHandle, 64) == "other");
+
+  std::string passed;
+  for (std::uint8_t code = 0; code < 32; ++code) {
+    for (const std::uint8_t bits : std::initializer_list<std::uint8_t>{0, 1, 4, 6, 8, 16, 32, 64, 128}) {
+      const DLTensor t = described({}, {code, bits, 1});
+      CHECK(check_shape<"[]">(t));
+      if (check_shape<"f32[]">(t)) passed += text::of("code ", int{code}, " bits ", int{bits}).view();
+    }
+  }
+  CHECK(passed == "code 2 bits 32");
+}
+
+TEST_CASE("the descriptor of another major version of DLPack is not read") {
+  std::int64_t sizes[] = {2, 3};
+  versioned t{{1, 99}, described(sizes)};
+  CHECK(to_string(shape_of(t)) == "f32[2,3]");
+  t.version.major = 2;
+  t.dl_tensor.ndim = -1;
+  CHECK(check_shape<"[B,3]">(t, "x").error().message() ==
+        "wrong shape for x: x must be a tensor with a plain shape but is a DLPack tensor of another major version");
+  CHECK_THROWS_AS(shape_of(t), shape_error);
 }

@@ -91,3 +91,11 @@ TEST_CASE("a negative size is refused under the tensor's name") {
                     "wrong shape for m: m axis 0 must be at least 0 but is -1; a size is never negative; expected "
                     "[B,?]; m is f32[-1,0]");
 }
+
+// A scalar that the notation lacks does not pass for one that it has.
+struct dual {
+  float value, derivative;
+};
+static_assert(may_have_shape<"[N]", Eigen::VectorX<dual>> && !may_have_shape<"f32[N]", Eigen::VectorX<dual>>);
+static_assert(!may_have_shape<"f64[N]", Eigen::VectorX<long double>>);
+static_assert(!may_have_shape<"f32[N]", Eigen::Tensor<dual, 1>>);

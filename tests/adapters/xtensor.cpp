@@ -4,6 +4,7 @@
 #include <xtensor/xfixed.hpp>
 #include <xtensor/xtensor.hpp>
 #include <xtensor/xview.hpp>
+#include <xtl/xhalf_float.hpp>
 
 #include "support/tensors.hpp"
 
@@ -17,6 +18,9 @@ static_assert(has_shape_type<fixed, "f32[2,3]">);
 static_assert(has_shape_type<xt::xtensor<int, 3>, "i32[?,?,?]">);
 static_assert(has_shape_type<xt::xtensor<int, 0>, "i32[]">);
 static_assert(has_shape_type<xt::xarray<double>, "f64?">);
+static_assert(has_shape_type<xt::xtensor<xtl::half_float, 1>, "f16[?]">);
+static_assert(may_have_shape<"[N]", xt::xtensor<void*, 1>> && !may_have_shape<"f32[N]", xt::xtensor<void*, 1>>);
+static_assert(!may_have_shape<"f32[N]", xt::xarray<long double>>);
 static_assert(!may_have_shape<"[N,N]", fixed> && !may_have_shape<"[N]", xt::xtensor<int, 2>>);
 
 TEST_CASE("xtensor's containers") {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <dlpack/dlpack.h>
 #include <span>
+#include <string_view>
 
 #include "conform/contracts.hpp"
 
@@ -13,17 +14,34 @@ namespace conform {
 namespace detail {
 
 constexpr element_type dlpack_element(DLDataType type) {
-  constexpr int boolean = 6;  // kDLBool, which DLPack has since 0.8
+  // The codes that older headers lack: kDLBool, kDLFloat8_e4m3fn, kDLFloat8_e5m2 and kDLFloat4_e2m1fn.
+  enum : int { boolean = 6, f8e4m3 = 10, f8e5m2 = 12, f4e2m1 = 17 };
+  const auto sized = [&](std::string_view family) {
+    const element_type named = element_of_width(family, type.bits);
+    return named == element_type::unspecified ? element_type::other : named;
+  };
+  const auto if_as_wide = [&](element_type meant) {
+    return type.bits == element_bits(meant) ? meant : element_type::other;
+  };
   switch (type.code) {
-    case kDLInt: return element_of_width("i", type.bits);
-    case kDLUInt: return element_of_width("u", type.bits);
-    case kDLFloat: return element_of_width("f", type.bits);
-    case kDLBfloat: return element_of_width("bf", type.bits);
-    case kDLComplex: return element_of_width("c", type.bits);
+    case kDLInt: return sized("i");
+    case kDLUInt: return sized("u");
+    case kDLFloat: return sized("f");
+    case kDLBfloat: return sized("bf");
+    case kDLComplex: return sized("c");
     case boolean: return element_type::boolean;
-    default: return element_type::unspecified;
+    case f8e4m3: return if_as_wide(element_type::f8e4m3);
+    case f8e5m2: return if_as_wide(element_type::f8e5m2);
+    case f4e2m1: return if_as_wide(element_type::f4e2m1);
+    default: return element_type::other;
   }
 }
+
+#ifdef DLPACK_MAJOR_VERSION
+inline constexpr unsigned dlpack_major_version = DLPACK_MAJOR_VERSION;
+#else
+inline constexpr unsigned dlpack_major_version = 1;  // the first to have versioned tensors
+#endif
 
 }  // namespace detail
 
@@ -52,7 +70,18 @@ struct tensor_traits<DLTensor> {
 template <class Managed>
   requires std::same_as<decltype(Managed::dl_tensor), DLTensor>
 struct tensor_traits<Managed> {
-  static any_shape shape(const Managed& t) { return tensor_traits<DLTensor>::shape(t.dl_tensor); }
+  // Another major version may lay out its descriptor differently, so nothing more of it may be read.
+  static std::string_view why_no_shape([[maybe_unused]] const Managed& t) {
+    if constexpr (requires { t.version.major; }) {
+      if (t.version.major != detail::dlpack_major_version) return "a DLPack tensor of another major version";
+    }
+    return {};
+  }
+
+  static any_shape shape(const Managed& t) {
+    if (!why_no_shape(t).empty()) detail::throw_misuse("a DLPack tensor of another major version cannot be read");
+    return tensor_traits<DLTensor>::shape(t.dl_tensor);
+  }
 };
 
 }  // namespace conform

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <type_traits>
 
+#include "conform/adapters/scalar.hpp"
 #include "conform/contracts.hpp"
 
 // Eigen's matrices, arrays, maps, refs, blocks and expressions. A shape is [rows, cols] in either storage order.
@@ -40,7 +41,7 @@ struct tensor_traits<T> {
     requires(Rank == 2 || (Rank == 1 && (rows == 1 || cols == 1)) || (Rank == 0 && rows == 1 && cols == 1))
   static constexpr auto shape_at_rank([[maybe_unused]] const T& t,
                                       std::same_as<detail::unchecked_t> auto... unchecked) {
-    using scalar = typename T::Scalar;
+    using scalar = detail::known_scalar_t<typename T::Scalar>;
     if constexpr (Rank == 2) {
       return detail::shape_holding<scalar>(unchecked..., detail::axis_of<rows>(t.rows()),
                                            detail::axis_of<cols>(t.cols()));

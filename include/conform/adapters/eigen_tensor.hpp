@@ -36,7 +36,7 @@ auto eigen_shape(const Dimensions& sizes) {
 template <detail::eigen_tensor T>
 struct tensor_traits<T> {
   static auto shape(const T& t) {
-    using scalar = typename T::Scalar;
+    using scalar = detail::known_scalar_t<typename T::Scalar>;
     constexpr std::size_t rank = T::NumDimensions;
     if constexpr (requires { t.dimensions(); }) {
       return detail::eigen_shape<scalar, rank>(t.dimensions());

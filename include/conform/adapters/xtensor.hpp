@@ -13,7 +13,13 @@
 #include <xtensor/xshape.hpp>
 #endif
 
+#include "conform/adapters/scalar.hpp"
 #include "conform/contracts.hpp"
+
+// xtl::half_float, without its large header.
+namespace half_float {
+class half;
+}
 
 // xtensor's containers, adaptors, views and expressions. The type keeps the sizes of an xtensor_fixed and the rank of
 // an xtensor; an xarray gives an any_shape.
@@ -22,6 +28,10 @@ namespace detail {
 
 template <class T>
 concept xtensor_expression = xt::is_xexpression<T>::value && requires(const T& t) { t.shape(); };
+
+template <class T>
+using xtensor_scalar_t =
+    known_scalar_t<T, std::is_same_v<T, half_float::half> ? element_type::f16 : element_type::other>;
 
 template <class T, std::size_t... Size>
 constexpr auto fixed_xshape(std::type_identity<xt::fixed_shape<Size...>>) {
@@ -33,7 +43,7 @@ constexpr auto fixed_xshape(std::type_identity<xt::fixed_shape<Size...>>) {
 template <detail::xtensor_expression T>
 struct tensor_traits<T> {
   static auto shape([[maybe_unused]] const T& t) {
-    using value = typename T::value_type;
+    using value = detail::xtensor_scalar_t<typename T::value_type>;
     using sizes = std::remove_cvref_t<typename T::shape_type>;
     if constexpr (requires { detail::fixed_xshape<value>(std::type_identity<sizes>()); }) {
       return detail::fixed_xshape<value>(std::type_identity<sizes>());
