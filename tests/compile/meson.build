@@ -26,8 +26,9 @@ foreach name : ['g++', 'clang++-19']
       f'codegen_@name@',
       python,
       args: [files('codegen.py', 'codegen.cpp'), command, eigen_flags],
+      suite: 'slow',
       priority: 1,  # the longest start first
-      kwargs: options,
+      timeout: 600,
     )
   endif
 endforeach

@@ -57,7 +57,8 @@ TEST_CASE("a nested tensor fails a contract") {
   CHECK(check_shape(any_shape{2, 4, 3}, ragged, "x").error().message() == said);
   CHECK(size_scope().check_shape<"[B,T,3]">(ragged, "x").error().message() == said);
   CHECK(THROWN(with_shape<"[B,T,3]">(ragged, "x")) == said);
-  CHECK(!check_state_is_compatible(vector{torch::zeros({2, 4, 3})}, vector{ragged}));
+  CHECK(!fits<"[B,T,3]">(ragged));
+  CHECK_THROWS_AS(assert_state_is_compatible(vector{torch::zeros({2, 4, 3})}, vector{ragged}), shape_error);
   CHECK_THROWS_AS(shape_of(ragged), shape_error);
 }
 
