@@ -1,7 +1,7 @@
 // Names the model in a weights file and checks every tensor's shape, without reading the weights.
 // Exits with 0 if it fits, 1 if it does not or cannot be read, and 2 on a wrong command line.
 #include <charconv>
-#include <conform/checkpoints/safetensors.hpp>
+#include <conform/checkpoints/read.hpp>
 #include <conform/checkpoints/schemas.hpp>
 #include <cstdio>
 #include <optional>
@@ -12,8 +12,10 @@ namespace {
 
 int usage(std::FILE* to, int status) {
   std::fputs(
-      "usage: check_checkpoint FILE [SIZE=NUMBER...]\n"
-      "FILE is a safetensors file, the index of its shards, or a header saved as JSON.\n"
+      "usage: check_checkpoint FILE [--config CONFIG] [--schema SCHEMA] [SIZE=NUMBER...]\n"
+      "FILE is a GGUF or safetensors file, the index of safetensors shards, or a header saved as JSON.\n"
+      "CONFIG is the config.json of the model. A GGUF file is also checked against its own metadata.\n"
+      "SCHEMA is a file with a schema of your own, to use in place of the built-in ones.\n"
       "SIZE=NUMBER states what the shapes do not determine, such as heads=32.\n",
       to);
   return status;
@@ -28,6 +30,35 @@ std::optional<conform::checkpoint_size> parse_size(std::string_view argument) {
   return stop == end && error == std::errc() ? std::optional(size) : std::nullopt;
 }
 
+struct command_line {
+  std::optional<std::string_view> file;
+  std::optional<std::string_view> config;
+  std::optional<std::string_view> schema;
+  std::vector<conform::checkpoint_size> given;
+};
+
+std::optional<command_line> parse(const std::vector<std::string_view>& arguments) {
+  command_line out;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const std::string_view argument = arguments[i];
+    if (const std::string_view flag = argument.substr(0, argument.find('='));
+        flag == "--config" || flag == "--schema") {
+      std::optional<std::string_view>& value = flag == "--config" ? out.config : out.schema;
+      if (value || (argument == flag && ++i == arguments.size())) return std::nullopt;
+      value = argument == flag ? arguments[i] : argument.substr(flag.size() + 1);
+    } else if (argument.starts_with("--")) {
+      return std::nullopt;
+    } else if (!out.file) {
+      out.file = argument;
+    } else if (const auto size = parse_size(argument)) {
+      out.given.push_back(*size);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return out.file ? std::optional(out) : std::nullopt;
+}
+
 int fail(const conform::diagnostic& error) {
   std::printf("error: %s\n", error.message().c_str());
   return 1;
@@ -37,20 +68,35 @@ int fail(const conform::diagnostic& error) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string_view> arguments(argv + 1, argv + argc);
-  if (arguments.empty()) return usage(stderr, 2);
-  if (arguments[0] == "--help" || arguments[0] == "-h") return usage(stdout, 0);
-  std::vector<conform::checkpoint_size> given;
-  for (std::size_t i = 1; i < arguments.size(); ++i) {
-    const auto size = parse_size(arguments[i]);
-    if (!size) return usage(stderr, 2);
-    given.push_back(*size);
+  if (!arguments.empty() && (arguments[0] == "--help" || arguments[0] == "-h")) return usage(stdout, 0);
+  const std::optional<command_line> command = parse(arguments);
+  if (!command) return usage(stderr, 2);
+
+  const auto header = conform::read_checkpoint(*command->file);
+  if (!header) return fail(header.error());
+  const auto config = command->config ? conform::read_checkpoint_config(*command->config) : header->config;
+  if (!config) return fail(config.error());
+
+  std::optional<conform::checkpoint_schema> own;
+  if (command->schema) {
+    const auto schema = conform::read_checkpoint_schema(*command->schema);
+    if (!schema) return fail(schema.error());
+    own = schema->with_any_prefix();
   }
 
-  const auto header = conform::read_safetensors(arguments[0]);
-  if (!header) return fail(header.error());
-  const auto report = conform::identify_checkpoint(conform::schemas::all(), header->tensors, given);
+  const auto check = [&](const conform::checkpoint_config& sizes) -> conform::result<conform::checkpoint_report> {
+    if (own) return conform::check_checkpoint(*own, header->tensors, sizes, command->given);
+    return conform::identify_checkpoint(conform::schemas::all(), header->tensors, sizes, command->given);
+  };
+  const bool has_both = command->config && !header->config.empty();
+  auto report = check(has_both ? header->config : *config);
+  if (has_both && report && report->fits()) report = check(*config);
   if (report) std::fputs(report->to_text().c_str(), stdout);
   for (const conform::diagnostic& problem : header->problems) fail(problem);
-  if (!report) return fail(report.error());
-  return report->fits() && header->problems.empty() ? 0 : 1;
+  if (!report) fail(report.error());
+  if (report && report->fits()) return header->problems.empty() ? 0 : 1;
+  if (command->file->find("-of-0") != std::string_view::npos && command->file->ends_with(".safetensors")) {
+    std::puts("note: the file is named like one shard; the whole model is in the .index.json beside it");
+  }
+  return 1;
 }

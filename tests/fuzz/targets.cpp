@@ -2,12 +2,14 @@
 // An input is a few fields with tabs between them, like a row of a corpus.
 #include <conform/algebra.hpp>
 #include <conform/checkpoints/check.hpp>
+#include <conform/checkpoints/read.hpp>
 #include <conform/contracts/scope.hpp>
 #include <conform/inference.hpp>
 #include <conform/testing/verify.hpp>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +30,8 @@ class fields {
     rest_.remove_prefix(field.size() + (field.size() < rest_.size() ? 1 : 0));
     return std::string(field);
   }
+
+  std::string rest() const { return std::string(rest_); }
 
  private:
   std::string_view rest_;
@@ -189,7 +193,7 @@ void contracts(fields in) {
 }
 
 // A schema, then the name and the shape of each tensor.
-void checkpoints(fields in) {
+void check_with(const checkpoint_config& config, fields in) {
   const result<checkpoint_schema> schema = checkpoint_schema::parse(in.next());
   if (!succeeded(schema)) return;
   std::vector<checkpoint_tensor> tensors;
@@ -199,9 +203,34 @@ void checkpoints(fields in) {
     if (shape && !c.failed()) tensors.push_back({name, shape.snapshot()});
   }
   const checkpoint_report report =
-      check_checkpoint(tensors.size() % 2 == 0 ? *schema : schema->with_any_prefix(), tensors);
+      check_checkpoint(tensors.size() % 2 == 0 ? *schema : schema->with_any_prefix(), tensors, config);
   for (const checkpoint_problem& problem : report.problems) check_message(problem.error);
   for (const checkpoint_size& size : report.sizes) expect(size.value >= 0, "no size is negative", report.to_text());
+  for (const checkpoint_finding& finding : report.findings) check_message(finding.error);
+  expect(report.fits() == report.findings.empty(), "problems have findings, and only they", report.to_text());
+  succeeded(identify_checkpoint({*schema}, tensors, config));
+}
+
+void checkpoints(fields in) { check_with({}, in); }
+
+// JSON, then as for `checkpoints`.
+void configs(fields in) {
+  const result<checkpoint_config> config = parse_checkpoint_config(in.next());
+  if (succeeded(config)) check_with(*config, in);
+}
+
+// The bytes of a file.
+void gguf(fields in) {
+  const std::string bytes = in.rest();
+  std::istringstream file(bytes);
+  const result<checkpoint_header> header = detail::gguf_parser(file, bytes.size()).read();
+  if (!succeeded(header)) return;
+  for (const diagnostic& problem : header->problems) check_message(problem);
+  for (const auto& [name, shape] : header->tensors) {
+    const std::optional<std::int64_t> elements = detail::times_elements(1, shape);
+    const bool is_held = elements && *elements / 8 <= std::ssize(bytes);
+    expect(is_held || !header->problems.empty(), "a file without problems holds its tensors", shape.to_text());
+  }
 }
 
 struct target {
@@ -217,7 +246,9 @@ constexpr target targets[] = {{"shapes", shapes},
                               {"rearrange", rearrange},
                               {"expectations", expectations},
                               {"contracts", contracts},
-                              {"checkpoints", checkpoints}};
+                              {"checkpoints", checkpoints},
+                              {"configs", configs},
+                              {"gguf", gguf}};
 
 target chosen() {
   const char* const name = std::getenv("CONFORM_FUZZ_TARGET");

@@ -1,227 +1,202 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
+#include <iterator>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
-#include "conform/checkpoints/consensus.hpp"
+#include "conform/checkpoints/blame.hpp"
+#include "conform/checkpoints/findings.hpp"
 #include "conform/checkpoints/report.hpp"
-#include "conform/support/nearest.hpp"
 
 namespace conform::detail {
 
-// Puts names and sizes together into a report.
+inline diagnostic shard_error(const text& evidence) {
+  return {.kind = error_kind::structure,
+          .note = text::of("this looks like one shard of a checkpoint: ", evidence),
+          .hint = "check the index of its shards"};
+}
+
+// Puts names, sizes, problems and their causes together into a report.
 class checkpoint_checker {
  public:
-  checkpoint_checker(const schema_tables& schema, const tensor_inventory& tensors)
-      : schema_(schema), tensors_(tensors), in_use_(schema.variables.size()) {
-    for (const std::string& name : tensors.duplicates())
-      add(checkpoint_fault::duplicate, name, " appears more than once");
-  }
+  checkpoint_checker(const matched_names& names, const std::vector<checkpoint_size>& given,
+                     const checkpoint_config& config)
+      : names_(names), schema_(names.schema()), stated_(schema_, given, config), fit_(names, stated_, {}, true) {}
 
-  checkpoint_report check(const std::vector<checkpoint_size>& given) && {
-    // Equations may fix a count or an option, so they come before the names as well as after.
-    const schema_values stated = read_given(given);
-    schema_values implied;
-    for (const auto& size : solve_equations(formula_texts(schema_, stated), stated, false).values) {
-      implied.push_back(size ? std::optional(size->value) : std::nullopt);
-    }
-    const name_matcher names(schema_, tensors_, implied);
-    const formula_texts texts(schema_, names.values());
-    const std::vector<tensor_group> groups = group(names);
-    const size_consensus sizes(schema_, texts, solve_equations(texts, names.values(), true), groups);
+  const checkpoint_fit& fit() const { return fit_; }
 
-    report_.prefix = names.prefix();
-    add_misshapen(groups, sizes);
-    add_missing(names, texts, sizes.facts());
-    add_unexpected(names);
-    count_parameters(groups);
-    for (const tensor_group& g : groups) use(texts, schema_.lines[g.line].axes);
-    for (const auto [left, right] : schema_.equations) use(texts, {left, right});
-    list_variables(sizes.facts());
-    return std::move(report_);
+  checkpoint_report report(const std::string& family) const {
+    problem_list list(fit_, stated_);
+    suggest_option(list);
+    checkpoint_report out;
+    out.family = family;
+    out.prefix = names_.prefix();
+    out.parameter_count = list.parameter_count;
+    out.findings = fit_.looks_like_shard() ? findings_of_shard(list) : findings_of(list);
+    out.problems = std::move(list.problems);
+    list_variables(out);
+    add_notes(out);
+    return out;
   }
 
  private:
-  // Counts in a schema can ask for any number of tensors, so the list of missing ones ends this far past the file's.
-  static constexpr std::size_t spare_missing = 10'000;
-  static constexpr std::size_t most_suggestions = 32;
+  static bool nothing(std::size_t) { return false; }
 
-  diagnostic& add(checkpoint_fault fault, const std::string& tensor, const auto&... sentence) {
-    const text subject = fault != checkpoint_fault::other ? shown_name(tensor) : text();
-    report_.problems.push_back(
-        {fault, tensor, {.kind = error_kind::structure, .note = text::of(subject, sentence...)}});
-    return report_.problems.back().error;
+  std::vector<checkpoint_finding> findings_of(const problem_list& list) const {
+    const size_blame blame(fit_, stated_);
+    if (blame.wrong.empty()) return finding_list::of(list, names_.tensors(), nothing);
+    const checkpoint_fit corrected(names_, stated_, blame.doubted, true);
+    const problem_list left(corrected, stated_);
+    std::unordered_set<std::string_view> unexplained;
+    for (const checkpoint_problem& problem : left.problems) unexplained.insert(problem.tensor);
+    std::vector<const checkpoint_problem*> explained;
+    for (const checkpoint_problem& problem : list.problems) {
+      if (problem.fault != checkpoint_fault::other && !unexplained.contains(problem.tensor))
+        explained.push_back(&problem);
+    }
+    std::vector<checkpoint_finding> out;
+    for (const wrong_size& size : blame.wrong) {
+      const std::string& key = stated_.sizes[size.stated].key;
+      out.push_back({.fault = checkpoint_fault::other, .error = error_of(size), .key = key, .fitting = size.fitting});
+    }
+    for (const checkpoint_problem* problem : explained) out[0].tensors.push_back(problem->tensor);
+    if (out.size() == 1) add_evidence(out[0], explained);
+    for (const wrong_size& size : blame.alternatives) {
+      diagnostic other = error_of(size);
+      other.node = {};
+      out[0].error.hint.append(out[0].error.hint.empty() ? "or else " : ", or else ", other.message());
+    }
+    std::ranges::move(finding_list::of(left, names_.tensors(), nothing), std::back_inserter(out));
+    return out;
   }
 
-  schema_values read_given(const std::vector<checkpoint_size>& given) {
-    schema_values values(schema_.variables.size());
-    for (const auto& [name, value] : given) {
-      const auto found = schema_.variable_named.find(name);
-      if (found == schema_.variable_named.end()) {
-        std::vector<std::string_view> names;
-        names.reserve(schema_.variables.size());
-        for (const schema_variable& v : schema_.variables) names.emplace_back(v.name);
-        diagnostic& error = add(checkpoint_fault::other, {}, "the schema has no size named ", shown_name(name));
-        if (const std::string_view meant = nearest(name, names); !meant.empty())
-          error.hint = text::of("it has ", meant);
-        continue;
+  diagnostic error_of(const wrong_size& wrong) const {
+    const stated_size& size = stated_.sizes[wrong.stated];
+    const bool is_boolean = size.is_from_config && schema_.variables[size.variables[0]].is_boolean();
+    const auto shown = [&](int64_t n) { return is_boolean ? text(n != 0 ? "true" : "false") : text::of(n); };
+    diagnostic error = plain_error(error_kind::size, size.key, " cannot be ", shown(size.value));
+    if (wrong.fitting) {
+      error = {.kind = error_kind::size,
+               .input = std::string_view(size.key),
+               .expected = shown(*wrong.fitting),
+               .actual = shown(size.value)};
+    }
+    if (size.is_from_config) error.node = std::string_view(stated_.source);
+    return error;
+  }
+
+  void add_evidence(checkpoint_finding& finding, const std::vector<const checkpoint_problem*>& explained) const {
+    text& note = finding.error.note;
+    if (!finding.fitting) {
+      if (explained.empty() && fit_.contradictions().empty()) return;
+      note.append(": ", (explained.empty() ? fit_.contradictions()[0] : explained[0]->error).message());
+    } else if (!explained.empty()) {
+      const auto& [fault, tensor, error] = *explained[0];
+      const char* const state = fault == checkpoint_fault::missing ? "not in the file" : "in the file";
+      if (explained.size() > 1) note.append("that explains ", explained.size(), " tensors, such as ");
+      note.append(shown_name(tensor), explained.size() > 1 ? ", which is " : " is ",
+                  error.shape.empty() ? state : error.shape.c_str());
+    }
+  }
+
+  // What a shard lacks is one finding, and so is what it has without the layers before.
+  std::vector<checkpoint_finding> findings_of_shard(const problem_list& list) const {
+    const auto is_covered = [&](std::size_t p) {
+      const checkpoint_fault fault = list.problems[p].fault;
+      return fault == checkpoint_fault::missing || (fault == checkpoint_fault::unexpected && list.causes[p].line);
+    };
+    std::vector<checkpoint_finding> out = finding_list::of(list, names_.tensors(), is_covered);
+    checkpoint_finding shard{.fault = checkpoint_fault::missing};
+    for (std::size_t p = 0; p < list.problems.size(); ++p) {
+      if (is_covered(p)) shard.tensors.push_back(list.problems[p].tensor);
+    }
+    if (shard.tensors.empty()) return out;
+    shard.error = shard_error(text::of("it has only some of the layers, and lacks ", shown_name(shard.tensors[0])));
+    out.insert(out.begin(), std::move(shard));
+    return out;
+  }
+
+  // Without its only tensor an option is off, and the tensors that its sizes reach are blamed instead. So say that too.
+  void suggest_option(problem_list& list) const {
+    constexpr std::size_t most_problems = 4;
+    if (list.problems.empty() || list.problems.size() > most_problems) return;
+    checkpoint_problem& first = list.problems[0];
+    if (first.fault != checkpoint_fault::misshapen || !first.error.hint.empty()) return;
+    std::set<std::size_t> options;
+    for (const schema_formula& formula : schema_.formulas) {
+      each_variable(formula, [&](std::size_t v) {
+        if (schema_.variables[v].role == schema_variable::option && fit_.values()[v] == 0) options.insert(v);
+      });
+    }
+    for (const stated_size& size : stated_.sizes) {
+      for (const std::size_t v : size.variables) options.erase(v);
+    }
+    for (const std::size_t option : options) {
+      const std::string& name = schema_.variables[option].name;
+      stated_sizes with_option = stated_;
+      with_option.sizes.push_back({name, 1, false, true, {option}});
+      const checkpoint_fit other(names_, with_option, {}, true);
+      if (other.fault_count() != 1) continue;
+      const std::vector<checkpoint_problem> left = problem_list(other, with_option).problems;
+      if (left.size() == 1 && left[0].fault == checkpoint_fault::missing) {
+        first.error.hint = text::of("it would fit with ", name, ", but ", left[0].error.note);
       }
-      context c;
-      c.require_at_least(value, 0);
-      if (schema_.variables[found->second].role == schema_variable::option) c.require_at_most(value, 1);
-      c.merge(values[found->second].value_or(value), value, "it is given twice");
-      if (c.failed()) {
-        (add(checkpoint_fault::other, {}) = c.status().error()).input = std::string_view(name);
-      } else {
-        values[found->second] = value;
-      }
     }
-    return values;
-  }
-
-  size_knowledge solve_equations(const formula_texts& texts, const schema_values& values, bool report) {
-    size_knowledge facts(schema_, values);
-    size_trial trial(schema_, texts, facts);
-    if (const result<void> status = trial.fit_open_conditions()) {
-      trial.commit(facts);
-    } else {
-      if (report) add(checkpoint_fault::other, {}) = status.error();
-      facts.equations.clear();
-    }
-    return facts;
-  }
-
-  std::vector<tensor_group> group(const name_matcher& names) const {
-    std::vector<tensor_group> groups;
-    std::map<std::pair<std::size_t, const any_shape*>, std::size_t> index;
-    for (std::size_t t = 0; t < tensors_.size(); ++t) {
-      const auto& match = names.match_of(t);
-      if (!match || names.excluded_by(*match)) continue;
-      const auto [entry, is_new] = index.try_emplace({match->line, &tensors_[t].shape}, groups.size());
-      if (is_new) groups.push_back({match->line, {}});
-      groups[entry->second].tensors.push_back(&tensors_[t]);
-    }
-    return groups;
-  }
-
-  void add_misshapen(const std::vector<tensor_group>& groups, const size_consensus& sizes) {
-    std::map<const listed_tensor*, std::size_t> in_file_order;
-    for (const std::size_t g : sizes.misfits()) {
-      for (const listed_tensor* tensor : groups[g].tensors) in_file_order[tensor] = g;
-    }
-    for (const auto& [tensor, g] : in_file_order) {
-      report_.problems.push_back({checkpoint_fault::misshapen, tensor->name, sizes.explain(g, *tensor)});
-    }
-  }
-
-  void add_missing(const name_matcher& names, const formula_texts& texts, const size_knowledge& facts) {
-    std::multimap<std::vector<int64_t>, std::pair<std::string, std::size_t>> by_layer;
-    bool is_cut = false;
-    names.each_missing(tensors_, [&](const std::string& name, const name_matcher::match& match) {
-      is_cut = by_layer.size() == tensors_.size() + spare_missing;
-      if (!is_cut) by_layer.insert({{match.indices.begin(), match.indices.end()}, {name, match.line}});
-      return !is_cut;
-    });
-    for (const auto& [indices, tensor] : by_layer) {
-      const schema_line& line = schema_.lines[tensor.second];
-      const text shape = size_trial(schema_, texts, facts).expected_shape(line);
-      add(checkpoint_fault::missing, tensor.first, " is missing").hint = text::of(shape, " would fit");
-      use(texts, line.axes);
-      if (missing_.size() < most_suggestions) missing_.emplace_back(tensor.first, shape);
-    }
-    if (is_cut) add(checkpoint_fault::other, {}, "more tensors are missing than the ", by_layer.size(), " listed");
-  }
-
-  void add_unexpected(const name_matcher& names) {
-    std::size_t count = 0;
-    for (std::size_t t = 0; t < tensors_.size(); ++t) {
-      const auto& match = names.match_of(t);
-      const std::optional<std::size_t> cause = match ? names.excluded_by(*match) : std::nullopt;
-      if (match && !cause) continue;
-      diagnostic& error = add(checkpoint_fault::unexpected, tensors_[t].name, " is unexpected");
-      if (cause)
-        error.origins.push_back(
-            {std::string_view(schema_.variables[*cause].name), text::of(*names.values()[*cause]), {}, 0});
-      if (++count <= most_suggestions) error.hint = suggestion(tensors_[t]);
-    }
-  }
-
-  text suggestion(const listed_tensor& tensor) const {
-    const text shape = tensor.shape.with_element(element_type::unspecified).to_text();
-    std::vector<std::string_view> candidates;
-    for (const auto& [name, expected] : missing_) {
-      if (expected.view().ends_with(shape.view())) candidates.emplace_back(name);
-    }
-    const std::string_view meant = nearest(tensor.name, candidates);
-    return meant.empty() ? text() : text::of("it would fit as ", shown_name(meant));
-  }
-
-  void count_parameters(const std::vector<tensor_group>& groups) {
-    int64_t total = 0;
-    for (const auto& [line, tensors] : groups) {
-      if (schema_.lines[line].is_buffer) continue;
-      const std::optional<int64_t> count = times_elements(std::ssize(tensors), tensors[0]->shape);
-      if (count && compute(size_op::add, total, *count, total)) continue;
-      if (report_.fits() && tensors[0]->shape.is_fully_known()) {
-        add(checkpoint_fault::misshapen, tensors[0]->name, " makes the parameter count overflow 64 bits").kind =
-            error_kind::overflow;
-      }
-      return;
-    }
-    report_.parameter_count = total;
   }
 
   // A size that only absent optional tensors have is not part of this model.
-  void use(const formula_texts& texts, const std::vector<std::size_t>& formulas) {
-    for (const std::size_t formula : formulas) {
-      for (const std::size_t v : texts[formula].variables) in_use_[v] = true;
+  std::vector<bool> variables_in_use() const {
+    std::vector<bool> in_use(schema_.variables.size());
+    const auto use = [&](const std::vector<std::size_t>& formulas) {
+      for (const std::size_t formula : formulas) {
+        for (const std::size_t v : fit_.texts()[formula].variables) in_use[v] = true;
+      }
+    };
+    for (std::size_t line = 0; line < schema_.lines.size(); ++line) {
+      if (fit_.roster().present(line) + fit_.roster().missing(line) == 0) continue;
+      for (const schema_shape& shape : schema_.lines[line].shapes) use(shape.axes);
     }
+    for (const auto* relations : {&schema_.equations, &schema_.bounds}) {
+      for (const schema_relation& relation : *relations) use({relation.left, relation.right});
+    }
+    return in_use;
   }
 
-  void list_variables(const size_knowledge& facts) {
-    for (std::size_t v = 0; v < in_use_.size(); ++v) {
-      const auto& [name, role] = schema_.variables[v];
-      if (role == schema_variable::option) {
-        (facts.values[v]->value != 0 ? report_.with : report_.without).push_back(name);
-      } else if (facts.values[v]) {
-        report_.sizes.push_back({name, facts.values[v]->value});
-      } else if (in_use_[v]) {
-        report_.undetermined.push_back(name);
+  void list_variables(checkpoint_report& out) const {
+    const std::vector<bool> in_use = variables_in_use();
+    for (std::size_t v = 0; v < in_use.size(); ++v) {
+      const schema_variable& variable = schema_.variables[v];
+      const std::optional<int64_t> value = fit_.values()[v];
+      if (value && variable.is_boolean()) {
+        (*value != 0 ? out.with : out.without).push_back(variable.name);
+      } else if (value) {
+        out.sizes.push_back({variable.name, *value});
+      } else if (in_use[v]) {
+        out.undetermined.push_back(variable.name);
       }
     }
   }
 
-  const schema_tables& schema_;
-  const tensor_inventory& tensors_;
-  std::vector<std::pair<std::string, text>> missing_;  // the first few, with their shapes
-  std::vector<bool> in_use_;
-  checkpoint_report report_;
-};
-
-// Without its only tensor an option is off, and the tensors that its sizes reach are blamed instead. So say that too.
-inline void suggest_options(const schema_tables& schema, const tensor_inventory& tensors,
-                            const std::vector<checkpoint_size>& given, checkpoint_report& report) {
-  constexpr std::size_t most_problems = 4;
-  if (report.fits() || report.problems.size() > most_problems) return;
-  checkpoint_problem& first = report.problems[0];
-  if (first.fault != checkpoint_fault::misshapen || !first.error.hint.empty()) return;
-  for (const std::string& option : report.without) {
-    const auto names_option = [&](const size_token& token) {
-      return token.kind == token_kind::name && schema.variables[static_cast<std::size_t>(token.value)].name == option;
-    };
-    const auto has_option = [&](const schema_formula& f) { return std::ranges::any_of(f, names_option); };
-    if (std::ranges::none_of(schema.formulas, has_option)) continue;
-    std::vector<checkpoint_size> with_option = given;
-    with_option.push_back({option, 1});
-    const std::vector<checkpoint_problem> left = checkpoint_checker(schema, tensors).check(with_option).problems;
-    if (left.size() == 1 && left[0].fault == checkpoint_fault::missing) {
-      first.error.hint = text::of("it would fit with ", option, ", but ", left[0].error.note);
+  void add_notes(checkpoint_report& out) const {
+    for (const tensor_group& group : fit_.groups()) {
+      const schema_line& line = schema_.lines[group.line];
+      if (!line.copy_flag || fit_.values()[*line.copy_flag]) continue;
+      out.notes.emplace_back(text::of("shapes cannot tell whether ", shown_name(group.first->name),
+                                      " is a copy of another tensor; it is ",
+                                      fit_.roster().is_counted(line) ? "counted" : "not counted"));
     }
+    if (names_.ignored() > 0)
+      out.notes.emplace_back(text::of("the schema ignores ", counted(as_size(names_.ignored()), "tensor")));
   }
-}
+
+  const matched_names& names_;
+  const schema_tables& schema_;
+  stated_sizes stated_;
+  checkpoint_fit fit_;
+};
 
 }  // namespace conform::detail

@@ -16,7 +16,8 @@ namespace conform::detail {
 // Tensors of one line that have one shape, and so stand or fall together.
 struct tensor_group {
   std::size_t line;
-  std::vector<const listed_tensor*> tensors;
+  const listed_tensor* first;
+  std::size_t count;
 };
 
 // Finds the sizes that most tensors agree on. Groups are accepted in order of how usual their sizes are; then each of
@@ -24,12 +25,12 @@ struct tensor_group {
 class size_consensus {
  public:
   size_consensus(const schema_tables& schema, const formula_texts& texts, const size_knowledge& start,
-                 const std::vector<tensor_group>& groups)
+                 const std::vector<tensor_group>& groups, bool with_challenges)
       : schema_(schema), texts_(texts), groups_(groups), best_{start, {}, 0}, contested_(groups.size()) {
     const std::vector<std::size_t> order = by_support();
     best_ = accept_in_order(start, order);
     std::vector<std::size_t> challengers = best_.misfits;
-    challengers.resize(std::min(challengers.size(), most_challenges));
+    challengers.resize(with_challenges ? std::min(challengers.size(), most_challenges) : 0);
     for (const std::size_t challenger : challengers) {
       if (groups.size() > most_groups_to_challenge) break;
       std::vector<std::size_t> other = order;
@@ -50,21 +51,29 @@ class size_consensus {
   const size_knowledge& facts() const { return best_.facts; }
   const std::vector<std::size_t>& misfits() const { return best_.misfits; }
 
-  // Why a tensor of one of `misfits()` does not fit.
-  diagnostic explain(std::size_t group, const listed_tensor& tensor) const {
-    const schema_line& line = schema_.lines[groups_[group].line];
+  // Why the first tensor of one of `misfits()` does not fit.
+  diagnostic explain(std::size_t group) const {
+    const listed_tensor& tensor = *groups_[group].first;
+    const schema_shape& line = likeliest_shape(groups_[group]);
     const result<void> status = size_trial(schema_, texts_, best_.facts).fit(line, tensor);
     diagnostic error = status.error();
     if (const std::optional<int> axis = fitting_swap(best_.facts, line, tensor)) {
       error.hint = line.axes.size() == 2 ? text("its transpose would fit")
-                                         : text::of("swapping axes ", *axis, " and ", *axis + 1, " of ",
-                                                    shown_name(tensor.name), " would fit");
+                                         : text::of("swapping axes ", *axis, " and ", *axis + 1, " would fit");
     } else if (contested_[group]) {
       error.hint = "as many tensors are on each side, so either side may be wrong";
-    } else if (error.kind == error_kind::rank) {
-      error.hint = text::of(size_trial(schema_, texts_, best_.facts).expected_shape(line), " would fit");
+    } else if (error.kind == error_kind::rank || shapes_of(groups_[group]).size() > 1) {
+      error.hint = text::of(expected_shapes(groups_[group].line), " would fit");
     }
     return error;
+  }
+
+  text expected_shapes(std::size_t line) const {
+    text out;
+    for (const schema_shape& shape : schema_.lines[line].shapes) {
+      out.append(out.empty() ? "" : " or ", size_trial(schema_, texts_, best_.facts).expected_shape(shape));
+    }
+    return out;
   }
 
  private:
@@ -77,33 +86,51 @@ class size_consensus {
     std::size_t cost;
   };
 
-  outcome accept_in_order(const size_knowledge& start, const std::vector<std::size_t>& order) const {
-    outcome out{start, {}, 0};
-    for (const std::size_t g : order) {
-      size_trial trial(schema_, texts_, out.facts);
-      if (trial.fit(schema_.lines[groups_[g].line], *groups_[g].tensors[0])) {
-        trial.commit(out.facts);
-      } else {
-        out.misfits.push_back(g);
-      }
+  const std::vector<schema_shape>& shapes_of(const tensor_group& group) const {
+    return schema_.lines[group.line].shapes;
+  }
+
+  const schema_shape& likeliest_shape(const tensor_group& group) const {
+    for (const schema_shape& shape : shapes_of(group)) {
+      if (group.first->shape.rank() == std::ssize(shape.axes)) return shape;
     }
+    return shapes_of(group)[0];
+  }
+
+  // How many of its line's shapes a group fits. Only where that is one does it teach any size.
+  int accept(size_knowledge& facts, const tensor_group& group) const {
+    int fitting = 0;
+    const schema_shape* last = nullptr;
+    for (const schema_shape& shape : shapes_of(group)) {
+      if (size_trial(schema_, texts_, facts).fit(shape, *group.first)) ++fitting, last = &shape;
+    }
+    if (fitting != 1) return fitting;
+    size_trial trial(schema_, texts_, facts);
+    if (trial.fit(*last, *group.first)) trial.commit(facts);
+    return 1;
+  }
+
+  outcome accept_in_order(const size_knowledge& start, std::vector<std::size_t> order) const {
+    outcome out{start, {}, 0};
     // What is blamed is explained by the final sizes, so it must fail against those.
-    std::erase_if(out.misfits, [&](std::size_t g) {
-      return size_trial(schema_, texts_, out.facts)
-          .fit(schema_.lines[groups_[g].line], *groups_[g].tensors[0])
-          .has_value();
-    });
+    for (int pass = 0; pass < 2; ++pass) {
+      out.misfits.clear();
+      std::erase_if(order, [&](std::size_t g) {
+        const int fitting = accept(out.facts, groups_[g]);
+        if (fitting == 0) out.misfits.push_back(g);
+        return fitting == 1;
+      });
+    }
     // A transposed tensor is a likelier mistake than any other.
     for (const std::size_t g : out.misfits) {
-      const bool is_swapped =
-          fitting_swap(out.facts, schema_.lines[groups_[g].line], *groups_[g].tensors[0]).has_value();
-      out.cost += groups_[g].tensors.size() * (is_swapped ? 2 : 3);
+      const bool is_swapped = fitting_swap(out.facts, likeliest_shape(groups_[g]), *groups_[g].first).has_value();
+      out.cost += groups_[g].count * (is_swapped ? 2 : 3);
     }
     return out;
   }
 
   // The first of two neighbouring axes that would fit if swapped.
-  std::optional<int> fitting_swap(const size_knowledge& facts, const schema_line& line,
+  std::optional<int> fitting_swap(const size_knowledge& facts, const schema_shape& line,
                                   const listed_tensor& tensor) const {
     const int rank = tensor.shape.rank().value_or(0);
     if (rank != std::ssize(line.axes) || !tensor.shape.is_fully_known()) return std::nullopt;
@@ -119,8 +146,8 @@ class size_consensus {
 
   // Calls `visit(formula, size)` on the known axes of a group of the right rank.
   void each_axis(const tensor_group& group, const auto& visit) const {
-    const std::vector<std::size_t>& axes = schema_.lines[group.line].axes;
-    const any_shape& shape = group.tensors[0]->shape;
+    const std::vector<std::size_t>& axes = likeliest_shape(group).axes;
+    const any_shape& shape = group.first->shape;
     if (shape.rank() != std::ssize(axes)) return;
     int axis = 0;
     for (const std::size_t formula : axes) {
@@ -129,17 +156,18 @@ class size_consensus {
   }
 
   // First the groups whose least usual size is the most usual, then those with the most votes, then by line.
+  // Those with a choice of shapes come last.
   std::vector<std::size_t> by_support() const {
     std::map<std::pair<std::size_t, int64_t>, double> votes;
     std::vector<double> most(schema_.formulas.size());
     for (const tensor_group& group : groups_) {
       each_axis(group, [&](std::size_t formula, int64_t size) {
-        most[formula] = std::max(most[formula], votes[{formula, size}] += static_cast<double>(group.tensors.size()));
+        most[formula] = std::max(most[formula], votes[{formula, size}] += static_cast<double>(group.count));
       });
     }
     std::vector<std::tuple<double, double, std::size_t>> ranks;
     for (const tensor_group& group : groups_) {
-      double share = 1;
+      double share = shapes_of(group).size() == 1 ? 1 : 0;
       double strongest = 0;
       each_axis(group, [&](std::size_t formula, int64_t size) {
         share = std::min(share, votes[{formula, size}] / most[formula]);

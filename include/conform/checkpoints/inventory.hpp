@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -9,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "conform/checkpoints/tables.hpp"
 #include "conform/checkpoints/tensor.hpp"
 
 namespace conform::detail {
@@ -17,6 +19,13 @@ namespace conform::detail {
 struct listed_tensor {
   std::string name;
   const any_shape& shape;
+};
+
+// Tensors whose names differ only in indices between dots, such as one weight of every layer.
+struct tensor_kind {
+  std::size_t first;
+  std::size_t count;
+  bool has_index;
 };
 
 // The tensors of a checkpoint in their order, each name once.
@@ -36,6 +45,8 @@ class tensor_inventory {
   auto end() const { return tensors_.end(); }
 
   bool contains(std::string_view name) const { return slots_[place_of(name, hash_of(name))].tensor != vacant; }
+
+  const std::vector<tensor_kind>& kinds() const { return kinds_; }
 
   // A name for each time that it came again.
   const std::vector<std::string>& duplicates() const { return duplicates_; }
@@ -77,9 +88,30 @@ class tensor_inventory {
       return;
     }
     s = {hash, static_cast<std::uint32_t>(size())};
+    add_to_kind(name);
     tensors_.push_back({std::string(name), shapes_.try_emplace(std::string(shape.to_text()), shape).first->second});
   }
 
+  void add_to_kind(std::string_view name) {
+    std::string key;
+    key.reserve(name.size());
+    bool has_index = false;
+    while (!name.empty()) {
+      const std::string_view part = name.substr(0, std::min(name.find('.'), name.size() - 1) + 1);
+      std::string_view rest = part;
+      const bool is_index = take_index(rest) && (rest.empty() || rest == ".");
+      if (is_index) key.push_back('0');
+      key.append(is_index ? rest : part);
+      has_index = has_index || is_index;
+      name.remove_prefix(part.size());
+    }
+    const auto [entry, is_new] = kind_named_.try_emplace(std::move(key), kinds_.size());
+    if (is_new) kinds_.push_back({size(), 0, has_index});
+    ++kinds_[entry->second].count;
+  }
+
+  std::unordered_map<std::string, std::size_t> kind_named_;
+  std::vector<tensor_kind> kinds_;
   std::unordered_map<std::string, any_shape> shapes_;  // by their text
   std::vector<listed_tensor> tensors_;
   std::vector<slot> slots_{slot()};

@@ -5,68 +5,59 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "conform/checkpoints/inventory.hpp"
-#include "conform/checkpoints/parser.hpp"
 
 namespace conform::detail {
 
-// A value for each variable of a schema that has one.
-using schema_values = std::vector<std::optional<int64_t>>;
+struct name_match {
+  std::size_t line;
+  name_indices indices;
+};
 
-// Matches names to the lines of a schema. The prefix, each choice, each count and each option goes to the majority.
-class name_matcher {
+// Finds the line of a schema that a name belongs to. The prefix and each choice go to the majority of `voters`.
+class name_lookup {
  public:
-  struct match {
-    std::size_t line;
-    name_indices indices;
-  };
-
-  // Counts and options that `given` lacks are decided here.
-  name_matcher(const schema_tables& schema, const tensor_inventory& tensors, schema_values given)
-      : schema_(schema), values_(std::move(given)), sides_(schema.choices.size()) {
-    if (schema.any_prefix) choose_prefix(tensors);
-    choose_sides(tensors);
-    matches_.reserve(tensors.size());
-    for (const listed_tensor& tensor : tensors) matches_.push_back(find(tensor.name));
-    choose_counts();
-    choose_options();
+  name_lookup(const schema_tables& schema, const tensor_inventory& tensors, const std::vector<tensor_kind>& voters)
+      : schema_(schema), sides_(schema.choices.size()) {
+    if (schema.any_prefix) choose_prefix(tensors, voters);
+    choose_sides(tensors, voters);
   }
 
+  const schema_tables& schema() const { return schema_; }
   const std::string& prefix() const { return prefix_; }
-  const schema_values& values() const { return values_; }
-  const std::optional<match>& match_of(std::size_t tensor) const { return matches_[tensor]; }
-  std::size_t matched() const {
-    return static_cast<std::size_t>(std::ranges::count_if(matches_, [](const auto& m) { return m.has_value(); }));
+
+  bool is_ignored(std::string_view name) const {
+    const std::string_view rest = name.substr(name.starts_with(prefix_) ? prefix_.size() : 0);
+    return std::ranges::any_of(
+        schema_.ignored, [&](const std::string& start) { return name.starts_with(start) || rest.starts_with(start); });
   }
 
-  // The count or option that leaves out a tensor whose name matches.
-  std::optional<std::size_t> excluded_by(const match& m) const {
-    const schema_line& line = schema_.lines[m.line];
-    auto count = line.indices.begin();
-    for (const int64_t index : m.indices) {
-      if (index >= *values_[*count]) return *count;
-      ++count;
-    }
-    const auto off = std::ranges::find_if(line.options, [&](std::size_t v) { return values_[v] == 0; });
-    return off != line.options.end() ? std::optional(*off) : std::nullopt;
+  std::optional<name_match> find(std::string_view name) const {
+    std::optional<name_match> first;
+    if (!name.starts_with(prefix_) || is_ignored(name)) return first;
+    each_spelling(name.substr(prefix_.size()), [&](const schema_spelling& s, const name_indices& indices) {
+      if (!first && is_chosen(s)) first = {s.line, indices};
+    });
+    return first;
   }
 
-  // Calls `visit(name, match)` on each tensor that must be among `tensors` and is not, until it returns false.
-  void each_missing(const tensor_inventory& tensors, const auto& visit) const {
-    const std::vector<double> present = present_per_line();
-    for (const schema_spelling& s : schema_.spellings) {
-      const schema_line& line = schema_.lines[s.line];
-      if (present[s.line] == index_combinations(line)) continue;
-      match m{s.line, name_indices(static_cast<int>(line.indices.size()), 0)};
-      if (line.optional || !is_chosen(s) || excluded_by(m)) continue;
-      do {
-        const std::string name = prefix_ + s.with(m.indices);
-        if (tensors.contains(name)) continue;
-        if (const auto owner = find(name); owner && owner->line == s.line && !visit(name, m)) return;
-      } while (advance(m.indices, line));
+  bool is_chosen(const schema_spelling& s) const {
+    return std::ranges::all_of(s.picks, [&](schema_pick pick) { return sides_[pick.choice] == pick.side; });
+  }
+
+  // The names that fit a line with indices, but have a line of their own.
+  std::vector<name_match> overridden() const {
+    std::vector<name_match> out;
+    for (const auto& [name, spellings] : schema_.plain) {
+      if (!is_chosen(schema_.spellings[spellings[0]])) continue;
+      each_spelling(name, [&](const schema_spelling& s, const name_indices& indices) {
+        if (!indices.empty() && is_chosen(s)) out.push_back({s.line, indices});
+      });
     }
+    return out;
   }
 
  private:
@@ -89,55 +80,36 @@ class name_matcher {
       if (!name.starts_with(piece)) return std::nullopt;
       name.remove_prefix(piece.size());
       if (&piece == &s.pieces.back()) break;
-      const auto digits = static_cast<std::size_t>(std::ranges::find_if_not(name, is_digit) - name.begin());
-      if (digits == 0 || digits > schema_parser::index_digits || (digits > 1 && name[0] == '0')) return std::nullopt;
-      indices.push_back(scanner(name.substr(0, digits), "an index").number());
-      name.remove_prefix(digits);
+      const std::optional<int64_t> index = take_index(name);
+      if (!index) return std::nullopt;
+      indices.push_back(*index);
     }
     return name.empty() ? std::optional(indices) : std::nullopt;
   }
 
-  bool is_chosen(const schema_spelling& s) const {
-    return std::ranges::all_of(s.picks, [&](schema_pick pick) { return sides_[pick.choice] == pick.side; });
-  }
-
-  std::optional<match> find(std::string_view name) const {
-    std::optional<match> first;
-    if (!name.starts_with(prefix_)) return first;
-    each_spelling(name.substr(prefix_.size()), [&](const schema_spelling& s, const name_indices& indices) {
-      if (!first && is_chosen(s)) first = {s.line, indices};
-    });
-    return first;
-  }
-
-  bool advance(name_indices& indices, const schema_line& line) const {
-    for (int i = indices.size(); i-- > 0; indices[i] = 0) {
-      if (++indices[i] < *values_[line.indices[static_cast<std::size_t>(i)]]) return true;
-    }
-    return false;
-  }
-
   // A tie goes to the first in order, and so to the shorter of two where one starts the other.
-  void choose_prefix(const tensor_inventory& tensors) {
+  void choose_prefix(const tensor_inventory& tensors, const std::vector<tensor_kind>& voters) {
     std::map<std::string_view, std::size_t> votes{{"", 0}};
-    for (const listed_tensor& tensor : tensors) {
-      const std::string_view name = tensor.name;
+    for (const tensor_kind& kind : voters) {
+      const std::string_view name = tensors[kind.first].name;
+      if (is_ignored(name)) continue;
       for (std::size_t start = 0; start < name.size(); start = std::min(name.find('.', start), name.size()) + 1) {
         bool fits = false;
         each_spelling(name.substr(start), [&](const auto&...) { fits = true; });
-        if (fits) ++votes[name.substr(0, start)];
+        if (fits) votes[name.substr(0, start)] += kind.count;
       }
     }
     prefix_ = std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
   }
 
-  void choose_sides(const tensor_inventory& tensors) {
+  void choose_sides(const tensor_inventory& tensors, const std::vector<tensor_kind>& voters) {
     if (sides_.empty()) return;
     std::vector<std::vector<std::size_t>> votes(schema_.choices.begin(), schema_.choices.end());
-    for (const listed_tensor& tensor : tensors) {
-      if (!tensor.name.starts_with(prefix_)) continue;
-      each_spelling(std::string_view(tensor.name).substr(prefix_.size()), [&](const schema_spelling& s, const auto&) {
-        for (const schema_pick pick : s.picks) ++votes[pick.choice][pick.side];
+    for (const tensor_kind& kind : voters) {
+      const std::string_view name = tensors[kind.first].name;
+      if (!name.starts_with(prefix_) || is_ignored(name)) continue;
+      each_spelling(name.substr(prefix_.size()), [&](const schema_spelling& s, const auto&) {
+        for (const schema_pick pick : s.picks) votes[pick.choice][pick.side] += kind.count;
       });
     }
     for (std::size_t i = 0; i < votes.size(); ++i) {
@@ -145,108 +117,73 @@ class name_matcher {
     }
   }
 
+  const schema_tables& schema_;
+  std::vector<std::size_t> sides_;
+  std::string prefix_;
+};
+
+// Every name of a checkpoint, looked up. Nothing here depends on given sizes, so it is done once.
+class matched_names : public name_lookup {
+ public:
+  struct entry : name_match {
+    const listed_tensor* tensor;
+    std::size_t group;  // the same for tensors with one line and one shape
+  };
+
+  matched_names(const schema_tables& schema, const tensor_inventory& tensors)
+      : name_lookup(schema, tensors, tensors.kinds()), tensors_(tensors), counts_(schema.variables.size(), 1) {
+    std::map<std::pair<std::size_t, const any_shape*>, std::size_t> groups;
+    known_.reserve(tensors.size());
+    for (const listed_tensor& tensor : tensors) {
+      if (const std::optional<name_match> match = find(tensor.name)) {
+        known_.push_back(
+            {*match, &tensor, groups.try_emplace({match->line, &tensor.shape}, groups.size()).first->second});
+      } else if (!is_ignored(tensor.name)) {
+        unknown_.push_back(&tensor);
+      }
+    }
+    group_count_ = groups.size();
+    choose_counts();
+  }
+
+  const tensor_inventory& tensors() const { return tensors_; }
+  const std::vector<entry>& known() const { return known_; }
+  const std::vector<const listed_tensor*>& unknown() const { return unknown_; }
+  std::size_t ignored() const { return tensors_.size() - known_.size() - unknown_.size(); }
+  std::size_t group_count() const { return group_count_; }
+
+  // How many values of an index the names suggest.
+  int64_t count_of(std::size_t variable) const { return counts_[variable]; }
+
+ private:
   // The last layer is the last that is at least half as full as the fullest and not far beyond the rest.
   // So a gap reads as missing layers, and a stray index as an unexpected tensor.
   void choose_counts() {
-    std::vector<std::vector<int64_t>> seen(values_.size());
-    for (const std::optional<match>& m : matches_) {
-      if (!m) continue;
-      auto count = schema_.lines[m->line].indices.begin();
-      for (const int64_t index : m->indices) seen[*count++].push_back(index);
+    std::vector<std::map<int64_t, std::size_t>> seen(counts_.size());
+    for (const entry& match : known_) {
+      auto count = schema().lines[match.line].indices.begin();
+      for (const int64_t index : match.indices) ++seen[*count++][index];
     }
-    const std::vector<std::size_t> least = least_per_index();
-    for (std::size_t v = 0; v < values_.size(); ++v) {
-      if (schema_.variables[v].role != schema_variable::count || values_[v]) continue;
-      std::ranges::sort(seen[v]);
+    // A layer that has as many tensors as every layer needs is no stray, however full others are.
+    std::vector<std::size_t> least(counts_.size());
+    for (const schema_line& line : schema().lines) {
+      for (const std::size_t v : line.indices) least[v] += line.is_unconditional() ? 1U : 0U;
+    }
+    for (std::size_t v = 0; v < counts_.size(); ++v) {
       std::size_t fullest = 0;
-      int64_t layers = 0;
-      each_run(seen[v], [&](int64_t, std::size_t tensors) {
-        fullest = std::max(fullest, tensors);
-        ++layers;
-      });
-      values_[v] = 1;
-      each_run(seen[v], [&](int64_t index, std::size_t tensors) {
-        const bool is_near = index / 4 <= layers;
-        if (is_near && (2 * tensors >= fullest || tensors >= least[v])) values_[v] = index + 1;
-      });
-    }
-  }
-
-  // Calls `visit(index, length)` on each run of equal indices.
-  static void each_run(const std::vector<int64_t>& indices, const auto& visit) {
-    for (std::size_t start = 0, end = 0; start < indices.size(); start = end) {
-      while (end < indices.size() && indices[end] == indices[start]) ++end;
-      visit(indices[start], end - start);
-    }
-  }
-
-  // How many lines each value of an index needs. A layer that has as many tensors is no stray, however full others are.
-  std::vector<std::size_t> least_per_index() const {
-    std::vector<std::size_t> least(values_.size());
-    for (const schema_line& line : schema_.lines) {
-      for (const std::size_t v : line.indices) least[v] += line.optional || !line.options.empty() ? 0U : 1U;
-    }
-    return least;
-  }
-
-  // An option is on if at least half of the tensors that it asks for are there.
-  void choose_options() {
-    const std::vector<double> present = present_per_line();
-    const std::vector<double> wanted = tensors_per_line();
-    std::vector<std::vector<std::size_t>> lines_of(values_.size());
-    for (std::size_t line = 0; line < present.size(); ++line) {
-      for (const std::size_t v : schema_.lines[line].options) lines_of[v].push_back(line);
-    }
-    std::vector<std::size_t> open;
-    for (std::size_t v = 0; v < values_.size(); ++v) {
-      if (lines_of[v].empty() || values_[v]) continue;
-      values_[v] = std::ranges::any_of(lines_of[v], [&](std::size_t line) { return present[line] > 0; });
-      open.push_back(v);
-    }
-    for (const std::size_t v : open) {
-      double margin = 0;
-      for (const std::size_t line : lines_of[v]) {
-        if (excluded_by({line, {}})) continue;
-        margin += 2 * present[line] - (schema_.lines[line].optional ? present[line] : wanted[line]);
+      for (const auto& [index, tensors] : seen[v]) fullest = std::max(fullest, tensors);
+      for (const auto& [index, tensors] : seen[v]) {
+        const bool is_near = index / 4 <= std::ssize(seen[v]);
+        if (is_near && (2 * tensors >= fullest || tensors >= least[v])) counts_[v] = index + 1;
       }
-      if (margin < 0) values_[v] = 0;
     }
   }
 
-  std::vector<double> present_per_line() const {
-    std::vector<double> present(schema_.lines.size());
-    for (const std::optional<match>& m : matches_) {
-      if (m && !excluded_by(*m)) ++present[m->line];
-    }
-    return present;
-  }
-
-  // This is only compared, and may be far beyond 2^63.
-  double index_combinations(const schema_line& line) const {
-    double product = 1;
-    for (const std::size_t v : line.indices) product *= static_cast<double>(*values_[v]);
-    return product;
-  }
-
-  // Less those that have a line of their own.
-  std::vector<double> tensors_per_line() const {
-    std::vector<double> counts;
-    counts.reserve(schema_.lines.size());
-    for (const schema_line& line : schema_.lines) counts.push_back(index_combinations(line));
-    for (const auto& [name, spellings] : schema_.plain) {
-      if (!is_chosen(schema_.spellings[spellings[0]])) continue;
-      each_spelling(name, [&](const schema_spelling& s, const name_indices& indices) {
-        if (!indices.empty() && is_chosen(s)) --counts[s.line];
-      });
-    }
-    return counts;
-  }
-
-  const schema_tables& schema_;
-  schema_values values_;
-  std::vector<std::size_t> sides_;
-  std::string prefix_;
-  std::vector<std::optional<match>> matches_;
+  const tensor_inventory& tensors_;
+  std::vector<entry> known_;
+  std::vector<const listed_tensor*> unknown_;
+  std::size_t group_count_ = 0;
+  std::vector<int64_t> counts_;
 };
 
 }  // namespace conform::detail

@@ -8,19 +8,22 @@
 #include <utility>
 #include <vector>
 
-#include "conform/checkpoints/tables.hpp"
+#include "conform/checkpoints/builder.hpp"
 #include "conform/checkpoints/tensor.hpp"
 #include "conform/diagnostics/result.hpp"
 
-// (model.|)layers.{i}.bias?: [4*H] buffer if a and b    # a tensor
-// Q = heads*head_dim                                    # an equation
+// (model.|)layers.{i}.bias?: [4*H] or [4, H] buffer if a and i >= 1    # a tensor
+// Q = heads*head_dim                                                   # a relation
+// heads from num_attention_heads or n_head else 1                      # a size from the configuration
+// model_type is llama|mistral                                          # the configurations that the schema is for
+// ignore vision_tower.
 namespace conform::detail {
 
 class schema_parser {
  public:
   static constexpr int most_spellings = 64;  // of one name
   static constexpr int most_indices = 8;     // in one name
-  static constexpr int index_digits = 18;
+  static constexpr int most_shapes = 8;
 
   result<schema_tables> read(std::string_view source) && {
     for (int number = 1; !source.empty(); ++number) {
@@ -40,13 +43,13 @@ class schema_parser {
       const text role = text::of("the shape of ", shown_name(name));
       scanner in(notation, role);
       schema_line line;
-      read_shape(in, line);
+      line.shapes.push_back(read_shape(in));
       if (in.failed()) return in.error();
       if (const auto earlier = out_.plain.find(name); earlier != out_.plain.end()) {
-        if (out_.lines[out_.spellings[earlier->second[0]].line].axes == line.axes) continue;
+        if (out_.lines[out_.spellings[earlier->second[0]].line].shapes[0].axes == line.shapes[0].axes) continue;
         return diagnostic{.kind = error_kind::structure, .note = text::of(shown_name(name), " is given two shapes")};
       }
-      add(std::move(line), {{0, {name}, {}}});
+      builder_.add(std::move(line), {{0, {name}, {}}});
     }
     return std::move(out_);
   }
@@ -63,26 +66,143 @@ class schema_parser {
     const text role = text::of("line ", number, " of the schema");
     const scanner whole(source, role);
     if (whole.failed() || whole.done()) return status_of(whole);
+    if (source.find_first_of(":[") == std::string_view::npos) {
+      scanner in = whole;
+      if (source.find_first_of("<=>") != std::string_view::npos) {
+        builder_.add(read_relation(in, false));
+        in.expect_end("an operator");
+        return status_of(in);
+      }
+      if (read_statement(in)) return status_of(in);
+    }
     // A shape holds no colon, but a name may.
-    const std::size_t colon = source.rfind(':');
-    const bool is_equation = source.find_first_of(":[") == std::string_view::npos;
-    const std::size_t split = std::min(is_equation ? source.find('=') : colon, source.size());
+    const std::size_t split = std::min(source.rfind(':'), source.size());
     scanner left = whole.part(whole.position(), static_cast<int>(split));
     scanner right = whole.part(static_cast<int>(std::min(split + 1, source.size())), static_cast<int>(source.size()));
-    if (is_equation && split < source.size()) {
-      const std::size_t first = read_side(left);
-      add_equation(first, read_side(right));
-    } else {
-      read_tensor(left, right, split < source.size());
-    }
+    read_tensor(left, right, split < source.size());
     return status_of(left.failed() ? left : right);
   }
 
-  std::size_t read_side(scanner& in) {
-    shape_parser parser(in);
+  // Where the size that starts here ends: at a relation, or in a clause also at what may follow it there.
+  static int end_of_size(scanner in, bool in_clause) {
+    const int start = in.position();
+    for (int depth = 0; !in.done();) {
+      const int at = in.position();
+      const char c = in.peek();
+      if (c == '<' || c == '=' || c == '>' || (in_clause && c == ',' && depth == 0)) return at;
+      depth += (c == '(' ? 1 : 0) - (c == ')' ? 1 : 0);
+      const std::string_view word = in.name();
+      if (word.empty()) in.advance();
+      const bool is_keyword = word == "and" || word == "if" || word == "unless" || word == "in" || word == "not";
+      if (in_clause && is_keyword && at > start) return at;
+    }
+    return in.position();
+  }
+
+  std::size_t read_size(scanner& in, int end) {
+    if (in.failed()) return 0;
+    scanner side = in.part(in.position(), end);
+    shape_parser parser(side);
     const size_syntax size = parser.sizes[parser.size()];
-    in.expect_end("an operator");
-    return formula(parser, size);
+    side.expect_end("an operator");
+    if (side.failed()) return in = side, 0;
+    in.advance(end - in.position());
+    return builder_.formula(parser, size);
+  }
+
+  schema_relation read_relation(scanner& in, bool in_clause) {
+    schema_relation out{read_size(in, end_of_size(in, in_clause)), 0};
+    if (in.accept('<')) {
+      out.kind = in.accept('=') ? schema_relation::at_most : schema_relation::below;
+    } else if (in.accept('>')) {
+      out.kind = in.accept('=') ? schema_relation::at_least : schema_relation::above;
+    } else if (!in.accept("==")) {
+      in.expect('=', "one of == < <= > >=");
+    }
+    out.right = read_size(in, in_clause ? end_of_size(in, true) : end_of(in));
+    return out;
+  }
+
+  static int end_of(scanner in) { return in.rest(), in.position(); }
+
+  // False if the line is none of `ignore`, `from` and `is`.
+  bool read_statement(scanner& in) {
+    scanner after_word = in;
+    const std::string_view word = literal(after_word);
+    if (after_word.accept("from")) {
+      read_setting(in);
+    } else if (scanner(after_word).accept("is")) {
+      out_.claims.push_back(read_query(in));
+    } else if (word == "ignore") {
+      in = after_word;
+      const std::string_view prefix = required_literal(in, "the start of the names to ignore");
+      out_.ignored.emplace_back(prefix.substr(0, prefix.size() - (prefix.ends_with('*') ? 1 : 0)));
+    } else {
+      return false;
+    }
+    in.expect_end("the end of the line");
+    return true;
+  }
+
+  void read_setting(scanner& in) {
+    const int start = in.position();
+    scanner name = in;
+    schema_setting setting{read_variable(in, schema_variable::size)};
+    setting.formula = read_size(name, in.position());
+    if (!has_setting_.insert(setting.variable).second) in.fail_at(start, "a name that no earlier from has");
+    if (!in.accept("from")) in.fail("from");
+    do {
+      setting.queries.push_back(read_query(in));
+    } while (in.accept("or"));
+    if (in.accept("else")) setting.fallback = read_size(in, end_of(in));
+    out_.settings.push_back(std::move(setting));
+  }
+
+  static config_query read_query(scanner& in) {
+    config_query query{std::string(required_literal(in, "a key"))};
+    if (query.key == "len" && in.accept('(')) {
+      query = {std::string(required_literal(in, "a key")), true};
+      in.expect(')', ")");
+    } else {
+      for (bool more = in.accept("is"); more; more = in.accept('|')) {
+        query.patterns.emplace_back(required_literal(in, "a value"));
+      }
+    }
+    return query;
+  }
+
+  // What follows `if` or `unless`.
+  void read_clause(scanner& in, schema_line& line, bool wanted) {
+    schema_range range;
+    const int start = in.position();
+    std::vector<std::size_t> tested;  // the indices before each `in`
+    int terms = 0;
+    bool has_option = false;
+    do {
+      ++terms;
+      const int at = in.position();
+      scanner next = in;
+      next.advance(end_of_size(in, true) - at);
+      if (next.peek() == '<' || next.peek() == '=' || next.peek() == '>') {
+        range.relations.push_back(read_relation(in, true));
+      } else if (const bool is_in = !next.accept("not"); next.accept("in")) {
+        tested.push_back(read_variable(in, schema_variable::count));
+        in.accept("not");
+        if (!in.accept("in")) in.fail("in");
+        range.memberships.push_back({read_variable(in, schema_variable::list), is_in});
+      } else {
+        line.options.push_back({read_variable(in, schema_variable::option), wanted});
+        has_option = true;
+        continue;
+      }
+      if (in.failed()) return;
+      range.words.append(range.words.empty() ? "" : " and ").append(in.slice(at, in.position()));
+      while (is_space(range.words.back())) range.words.pop_back();
+    } while (in.accept("and"));
+    if (!wanted && has_option && terms > 1) in.fail_at(start, "one option, or only tests of an index, after unless");
+    if (!range.words.empty() && !builder_.add(std::move(range), std::move(tested), wanted, line)) {
+      in.fail_at(start, "tests of one index of this name");
+    }
   }
 
   void read_tensor(scanner& name, scanner& rest, bool has_colon) {
@@ -92,19 +212,25 @@ class schema_parser {
     if (name.position() == start) name.fail("the name of a tensor");
     line.optional = name.accept('?');
     if (!name.done() || !has_colon) name.fail("a colon");
-    read_shape(rest, line);
+    do {
+      if (line.shapes.size() == most_shapes) rest.exceed("a name", most_shapes, "shapes");
+      line.shapes.push_back(read_shape(rest));
+    } while (rest.accept("or"));
     line.is_buffer = rest.accept("buffer");
-    for (bool more = rest.accept("if"); more; more = rest.accept("and")) {
-      line.options.push_back(read_variable(rest, schema_variable::option));
+    for (bool wanted = true; (wanted = rest.accept("if")) || rest.accept("unless");) read_clause(rest, line, wanted);
+    if (rest.accept(',')) {
+      if (!rest.accept("copy") || !rest.accept("if")) rest.fail("copy if");
+      line.copy_flag = read_variable(rest, schema_variable::flag);
     }
-    rest.expect_end(line.options.empty() ? "buffer, if or the end of the line" : "and or the end of the line");
+    const bool has_clause = !line.options.empty() || !line.ranges.empty();
+    rest.expect_end(has_clause ? "and or the end of the line" : "buffer, if or the end of the line");
     for (const schema_spelling& s : names) {
       std::string key;
       for (const std::string& piece : s.pieces) key.append(piece).push_back('\n');
       if (!taken_.insert(key).second) name.fail_at(start, "a name that no earlier line has");
       if (!indices_stand_apart(s)) name.fail_at(start, "a name with no digit or index right beside an index");
     }
-    if (!name.failed() && !rest.failed()) add(std::move(line), std::move(names));
+    if (!name.failed() && !rest.failed()) builder_.add(std::move(line), std::move(names));
   }
 
   spellings read_name(scanner& in, schema_line& line) {
@@ -161,6 +287,12 @@ class schema_parser {
     return piece;
   }
 
+  static std::string_view required_literal(scanner& in, const char* expected) {
+    const std::string_view word = literal(in);
+    if (word.empty()) in.fail(expected);
+    return word;
+  }
+
   static bool indices_stand_apart(const schema_spelling& s) {
     for (std::size_t i = 1; i < s.pieces.size(); ++i) {
       const std::string& before = s.pieces[i - 1];
@@ -169,72 +301,36 @@ class schema_parser {
     return true;
   }
 
-  void read_shape(scanner& in, schema_line& line) {
+  schema_shape read_shape(scanner& in) {
     if (in.peek() == '-') in.fail("a shape such as [F, D]");
     shape_parser parser(in);
-    const shape_syntax shape = parser.shape();
-    if (in.failed()) return;
-    line.element = shape.element;
-    line.ranked = shape.kind == shape_syntax::ranked;
-    for (const size_syntax& size : parser.sizes) line.axes.push_back(formula(parser, size));
+    const shape_syntax syntax = parser.shape();
+    schema_shape shape{{}, syntax.element, syntax.kind == shape_syntax::ranked};
+    if (in.failed()) return shape;
+    for (const size_syntax& size : parser.sizes) shape.axes.push_back(builder_.formula(parser, size));
+    return shape;
   }
 
+  // Any name is a size until a line gives it another role.
   std::size_t read_variable(scanner& in, schema_variable::role_type role) {
+    constexpr const char* expected[] = {"the name of a size", "the name of an index", "the name of an option",
+                                        "the name of a flag", "the name of a list"};
     const int start = in.position();
     const std::string_view name = in.name();
-    if (name.empty()) in.fail(role == schema_variable::count ? "the name of an index" : "the name of an option");
-    const std::size_t v = variable(name);
+    if (name.empty()) in.fail(expected[role]);
+    const std::size_t v = builder_.variable(name);
+    if (role == schema_variable::size) return v;
     const schema_variable::role_type before = std::exchange(out_.variables[v].role, role);
-    if (before != role && before != schema_variable::size)
-      in.fail_at(start, "a name that is an index or an option, not both");
+    if (before != role && before != schema_variable::size) {
+      in.fail_at(start, "a name with one role (an index or an option, not both)");
+    }
     return v;
   }
 
-  std::size_t variable(std::string_view name) {
-    const auto [entry, is_new] = out_.variable_named.try_emplace(std::string(name), out_.variables.size());
-    if (is_new) out_.variables.push_back({entry->first});
-    return entry->second;
-  }
-
-  // `D=768` is the formula D and an equation.
-  std::size_t formula(const shape_parser& parser, const size_syntax& size) {
-    schema_formula tokens(parser.tokens.begin() + size.first, parser.tokens.begin() + size.end);
-    for (size_token& token : tokens) {
-      if (token.kind == token_kind::name) token.value = static_cast<int64_t>(variable(parser.name_of(token)));
-    }
-    const std::size_t index = intern(std::move(tokens));
-    if (size.pinned >= 0) add_equation(index, intern({{token_kind::number, {}, 0, 0, size.pinned}}));
-    return index;
-  }
-
-  std::size_t intern(schema_formula tokens) {
-    text key;
-    for (const size_token& t : tokens) key.append(static_cast<int>(t.kind), static_cast<int>(t.op), ':', t.value, ' ');
-    const auto [entry, is_new] = formula_named_.try_emplace(std::string(key), out_.formulas.size());
-    if (is_new) out_.formulas.push_back(std::move(tokens));
-    return entry->second;
-  }
-
-  void add_equation(std::size_t left, std::size_t right) {
-    if (equations_.insert(std::string(text::of(left, '=', right))).second) out_.equations.push_back({left, right});
-  }
-
-  void add(schema_line line, spellings names) {
-    const name_indices zeros(static_cast<int>(line.indices.size()), 0);
-    for (schema_spelling& s : names) {
-      const std::string name = s.with(zeros);
-      (zeros.empty() ? out_.plain[name] : out_.indexed[name_skeleton(name)]).push_back(out_.spellings.size());
-      out_.longest_name = std::max(out_.longest_name, name.size() + line.indices.size() * index_digits);
-      s.line = out_.lines.size();
-      out_.spellings.push_back(std::move(s));
-    }
-    out_.lines.push_back(std::move(line));
-  }
-
   schema_tables out_;
+  schema_builder builder_{out_};
   std::unordered_map<std::string, std::size_t> choice_named_;
-  std::unordered_map<std::string, std::size_t> formula_named_;
-  std::unordered_set<std::string> equations_;
+  std::unordered_set<std::size_t> has_setting_;
   std::unordered_set<std::string> taken_;
 };
 

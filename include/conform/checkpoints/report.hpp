@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "conform/diagnostics/diagnostic.hpp"
+#include "conform/contracts/scope.hpp"
 
 namespace conform {
 
@@ -24,6 +25,15 @@ struct checkpoint_problem {
   diagnostic error;
 };
 
+// One cause, which may explain many problems.
+struct checkpoint_finding {
+  checkpoint_fault fault = checkpoint_fault::other;
+  diagnostic error{};
+  std::vector<std::string> tensors{};     // whose problems it explains
+  std::string key{};                      // if the cause is a given size or a key of the configuration
+  std::optional<std::int64_t> fitting{};  // the value that would fit, if the shapes tell
+};
+
 struct checkpoint_report {
   std::string family;                     // the schema's name
   std::string prefix;                     // found before every name, if the schema allows one
@@ -31,8 +41,10 @@ struct checkpoint_report {
   std::vector<std::string> undetermined;  // sizes that the shapes leave open
   std::vector<std::string> with;          // the schema's options that are on
   std::vector<std::string> without;
-  std::optional<std::int64_t> parameter_count;  // of the tensors that the schema names, without buffers
-  std::vector<checkpoint_problem> problems;
+  std::optional<std::int64_t> parameter_count;  // of the tensors that the schema names, without buffers and copies
+  std::vector<checkpoint_problem> problems;     // one for each tensor
+  std::vector<checkpoint_finding> findings{};   // one for each cause
+  std::vector<std::string> notes{};             // what bears on the parameter count
 
   bool fits() const { return problems.empty(); }
 
@@ -43,7 +55,21 @@ struct checkpoint_report {
     return std::nullopt;
   }
 
-  // A line for each finding, then one for each problem. Control characters are escaped.
+  // The sizes, for typed dimensions and shapes and to check more tensors against. Throws `shape_error` unless it fits.
+  size_scope scope(std::source_location where = std::source_location::current()) const {
+    if (!fits()) detail::throw_shape_error(findings.empty() ? problems[0].error : findings[0].error, where);
+    size_scope out;
+    for (const checkpoint_size& s : sizes) out.set(s.name, s.value, "the checkpoint", where);
+    return out;
+  }
+
+  // One size or expression as a dimension, as `scope().get<Size>()`.
+  template <fixed_string Size>
+  dim_t<Size> get(std::source_location where = std::source_location::current()) const {
+    return scope(where).get<Size>(where);
+  }
+
+  // What was solved, then a line for each finding. Control characters are escaped.
   text to_text() const {
     text out;
     const auto line = [&](std::string_view label, const std::vector<std::string>& items) {
@@ -61,6 +87,9 @@ struct checkpoint_report {
     line("with", with);
     line("without", without);
     if (parameter_count) out.append("parameters: ", *parameter_count, '\n');
+    for (const std::string& note : notes) line("note", {note});
+    for (const checkpoint_finding& finding : findings) out.append("error: ", finding.error.message(), '\n');
+    if (!findings.empty()) return out;
     for (const checkpoint_problem& problem : problems) out.append("error: ", problem.error.message(), '\n');
     return out;
   }

@@ -16,7 +16,7 @@ namespace conform {
 struct safetensors_header {
   std::vector<checkpoint_tensor> tensors;
   // What would stop a loader although names and shapes can be read: offsets that disagree with a shape or leave a gap,
-  // or an index that disagrees with its shards.
+  // metadata that is not strings, NUL bytes as padding, or an index that disagrees with its shards.
   std::vector<diagnostic> problems;
 };
 
@@ -34,12 +34,8 @@ class safetensors_reader {
  private:
   using weight_map = decltype(safetensors_json::weight_map);
 
-  static diagnostic in_file(const std::filesystem::path& path, diagnostic error) {
-    error.node = shown_name(path.string());
-    return error;
-  }
-  static diagnostic in_file(const std::filesystem::path& path, error_kind kind, const auto&... pieces) {
-    return in_file(path, {.kind = kind, .note = text::of(pieces...)});
+  static diagnostic broken(const std::filesystem::path& path, const auto&... pieces) {
+    return in_file(path, plain_error(error_kind::structure, pieces...));
   }
 
   // Adds the tensors of a header, or gives the weight map of an index.
@@ -53,6 +49,13 @@ class safetensors_reader {
       const result<std::vector<diagnostic>> problems = check_layout(json->entries, *header->data_size);
       if (!problems) return in_file(path, problems.error());
       for (const diagnostic& problem : *problems) out_.problems.push_back(in_file(path, problem));
+      if (json->bad_metadata) {
+        out_.problems.push_back(broken(path, "__metadata__ must map names to strings, but ", *json->bad_metadata));
+      }
+      // nlohmann-json stops at a NUL, which the format's own loader refuses.
+      if (header->json.find('\0') != std::string::npos) {
+        out_.problems.push_back(broken(path, "the header is padded with NUL bytes, but only spaces are allowed"));
+      }
     }
     for (const safetensors_entry& entry : json->entries) out_.tensors.push_back({entry.name, shape_of_entry(entry)});
     return weight_map();
@@ -64,20 +67,23 @@ class safetensors_reader {
     for (const auto& [tensor, file] : map) {
       const std::filesystem::path shard = std::filesystem::path(file).lexically_normal();
       if (shard.empty() || shard.has_root_path() || *shard.begin() == ".." || file.find('\0') != std::string::npos) {
-        return in_file(index, error_kind::structure, "the shard of ", shown_name(tensor), " is ", shown_name(file),
-                       ", which is not a file inside the folder of the index");
+        return broken(index, "the shard of ", shown_name(tensor), " is ", shown_name(file),
+                      ", which is not a file inside the folder of the index");
       }
       shards[shard].insert(tensor);
     }
-    if (const result<void> status = require_all(index, shards); !status) return status;
+    std::vector<std::filesystem::path> names;
+    names.reserve(shards.size());
+    for (const auto& [shard, listed] : shards) names.push_back(shard);
+    if (const result<void> all = require_shards(index.parent_path(), names); !all) return in_file(index, all.error());
     for (auto& [shard, listed] : shards) {
       const std::filesystem::path path = index.parent_path() / shard;
       const std::size_t first = out_.tensors.size();
       const result<weight_map> nested = read_file(path);
       if (!nested) return nested.error();
-      if (!nested->empty()) return in_file(path, error_kind::structure, "this shard is itself an index");
+      if (!nested->empty()) return broken(path, "this shard is itself an index");
       const auto disagree = [&](const std::string& tensor, const char* how) {
-        out_.problems.push_back(in_file(path, error_kind::structure, shown_name(tensor), how));
+        out_.problems.push_back(broken(path, shown_name(tensor), how));
       };
       for (std::size_t i = first; i < out_.tensors.size(); ++i) {
         const std::string& name = out_.tensors[i].name;
@@ -86,20 +92,6 @@ class safetensors_reader {
       for (const std::string& name : listed) disagree(name, " is not in this shard, but the index says so");
     }
     return {};
-  }
-
-  static result<void> require_all(const std::filesystem::path& index, const auto& shards) {
-    constexpr int most_named = 8;
-    text names;
-    int missing = 0;
-    for (const auto& [shard, listed] : shards) {
-      std::error_code unreadable;  // which reading it reports
-      if (exists(index.parent_path() / shard, unreadable) || unreadable) continue;
-      if (++missing <= most_named) names.append(missing > 1 ? ", " : "", shown_name(shard.string()));
-    }
-    if (missing == 0) return {};
-    return in_file(index, error_kind::structure, missing, " of ", counted(std::ssize(shards), "shard"),
-                   missing == 1 ? " is" : " are", " missing: ", names, missing > most_named ? " and so on" : "");
   }
 
   safetensors_header out_;

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "conform/checkpoints/names.hpp"
+#include "conform/checkpoints/inventory.hpp"
 #include "conform/inference/context.hpp"
 
 namespace conform::detail {
@@ -26,7 +26,7 @@ class formula_texts {
       entry& e = entries_.emplace_back();
       e.words = evaluate(c, formula, [&](std::size_t v) {
                   const schema_variable& variable = schema.variables[v];
-                  const bool is_decided = variable.role == schema_variable::option && values[v];
+                  const bool is_decided = variable.is_boolean() && values[v];
                   return is_decided ? c.make_dim(*values[v]) : c.parse_dim(variable.name);
                 }).to_text();
       for (scanner in(e.words, "a formula"); !in.done();) {
@@ -70,7 +70,7 @@ struct size_knowledge {
     sourced_size size;
   };
 
-  size_knowledge(const schema_tables& schema, const schema_values& given) : equations(schema.equations) {
+  size_knowledge(std::vector<schema_relation> open, const schema_values& given) : equations(std::move(open)) {
     for (const std::optional<int64_t>& value : given) {
       values.push_back(value ? std::optional(sourced_size{*value}) : std::nullopt);
     }
@@ -78,7 +78,7 @@ struct size_knowledge {
 
   std::vector<std::optional<sourced_size>> values;
   std::vector<open_axis> open_axes;        // such as A*B = 12, until more is facts
-  std::vector<schema_equation> equations;  // that are still open
+  std::vector<schema_relation> equations;  // that are still open
 };
 
 // Tries one tensor against what is known. Each trial has a context of its own, so a misfit leaves no trace.
@@ -87,7 +87,7 @@ class size_trial {
   size_trial(const schema_tables& schema, const formula_texts& texts, const size_knowledge& facts)
       : schema_(schema), texts_(texts), facts_(facts) {}
 
-  result<void> fit(const schema_line& line, const listed_tensor& tensor) {
+  result<void> fit(const schema_shape& line, const listed_tensor& tensor) {
     const std::optional<int> rank = tensor.shape.rank();
     const element_type element = tensor.shape.element();
     const shape_handle outline = rank ? c_.unknown_shape(*rank, element) : c_.unknown_shape(element);
@@ -116,7 +116,7 @@ class size_trial {
       const text name = text::of(shown_name(size.tensor->name), " axis ", size.axis);
       return explain(formula, name, size.value);
     }
-    for (const auto [left, right] : facts_.equations) {
+    for (const auto [left, right, kind] : facts_.equations) {
       const dim_handle size = evaluate(left);
       const std::optional<int64_t> value = size.value();
       c_.merge(evaluate(right), size);
@@ -135,11 +135,11 @@ class size_trial {
     for (const auto& [v, size] : learnt_) facts.values[v] = size;
     facts.open_axes.insert(facts.open_axes.end(), opened_.begin(), opened_.end());
     std::erase_if(facts.open_axes, [&](const auto& axis) { return is_settled(axis.formula); });
-    std::erase_if(facts.equations, [&](schema_equation e) { return is_settled(e.left) && is_settled(e.right); });
+    std::erase_if(facts.equations, [&](schema_relation e) { return is_settled(e.left) && is_settled(e.right); });
   }
 
   // With a formula for each size that is not known.
-  text expected_shape(const schema_line& line) {
+  text expected_shape(const schema_shape& line) {
     return shape_text(line.element, line.ranked ? static_cast<int>(line.axes.size()) : -1, [&](int axis) {
       const std::size_t formula = line.axes[static_cast<std::size_t>(axis)];
       const std::optional<int64_t> size = evaluate(formula).value();

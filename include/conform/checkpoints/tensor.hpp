@@ -66,6 +66,10 @@ std::vector<checkpoint_tensor> collect_tensors(const Range& range) {
   return all;
 }
 
+inline diagnostic plain_error(error_kind kind, const auto&... pieces) {
+  return {.kind = kind, .note = text::of(pieces...)};
+}
+
 // A name from a file, cut to what a message can hold.
 inline text shown_name(std::string_view name) {
   constexpr std::size_t longest = 256;

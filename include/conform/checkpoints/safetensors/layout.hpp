@@ -6,7 +6,8 @@
 #include <tuple>
 #include <vector>
 
-#include "conform/checkpoints/safetensors/json.hpp"
+#include "conform/checkpoints/file.hpp"
+#include "conform/checkpoints/safetensors/events.hpp"
 
 // Where a header says that the bytes of its tensors are.
 namespace conform::detail {
@@ -19,30 +20,17 @@ struct safetensors_dtype {
 
 inline safetensors_dtype dtype_named(std::string_view name) {
   using enum element_type;
-  static constexpr safetensors_dtype table[] = {{"BOOL", boolean, 8},
-                                                {"U8", u8, 8},
-                                                {"I8", i8, 8},
-                                                {"U16", u16, 16},
-                                                {"I16", i16, 16},
-                                                {"U32", u32, 32},
-                                                {"I32", i32, 32},
-                                                {"U64", u64, 64},
-                                                {"I64", i64, 64},
-                                                {"F16", f16, 16},
-                                                {"BF16", bf16, 16},
-                                                {"F32", f32, 32},
-                                                {"F64", f64, 64},
-                                                {"C64", c64, 64},
-                                                {"F8_E4M3", f8e4m3, 8},
-                                                {"F8_E5M2", f8e5m2, 8},
-                                                {"F8_E8M0", unspecified, 8},
-                                                {"F8_E4M3FNUZ", unspecified, 8},
-                                                {"F8_E5M2FNUZ", unspecified, 8},
-                                                {"F6_E2M3", unspecified, 6},
-                                                {"F6_E3M2", unspecified, 6},
-                                                {"F4", unspecified, 4}};
+  static constexpr safetensors_dtype table[] = {
+      {"BOOL", boolean, 8},      {"U8", u8, 8},         {"I8", i8, 8},
+      {"U16", u16, 16},          {"I16", i16, 16},      {"U32", u32, 32},
+      {"I32", i32, 32},          {"U64", u64, 64},      {"I64", i64, 64},
+      {"F16", f16, 16},          {"BF16", bf16, 16},    {"F32", f32, 32},
+      {"F64", f64, 64},          {"C64", c64, 64},      {"F8_E4M3", f8e4m3, 8},
+      {"F8_E5M2", f8e5m2, 8},    {"F8_E8M0", other, 8}, {"F8_E4M3FNUZ", other, 8},
+      {"F8_E5M2FNUZ", other, 8}, {"F6_E2M3", other, 6}, {"F6_E3M2", other, 6},
+      {"F4", f4e2m1, 4}};
   const auto* const found = std::ranges::find(table, name, &safetensors_dtype::name);
-  return found != std::end(table) ? *found : safetensors_dtype{name, unspecified, 0};
+  return found != std::end(table) ? *found : safetensors_dtype{name, other, 0};
 }
 
 inline any_shape shape_of_entry(const safetensors_entry& entry) {
@@ -74,7 +62,7 @@ inline result<std::vector<diagnostic>> check_layout(const std::vector<safetensor
     if (bits == 0) {
       add(name, " has the unknown dtype ", excerpt(*entry->dtype));
     } else if (!total) {
-      add(name, " is ", shape.to_text(), ", whose size overflows 64 bits");
+      problems.push_back(overflowing_size(entry->name, shape));
     } else if (*total % 8 != 0 || *total / 8 != end - begin) {
       add(name, " is ", shape.to_text(), ", which takes ", *total / 8, *total % 8 != 0 ? " and a part" : "",
           " bytes, but its data_offsets span ", end - begin);
@@ -85,9 +73,7 @@ inline result<std::vector<diagnostic>> check_layout(const std::vector<safetensor
   }
   if (covered > size) {
     const auto cut = std::ranges::find_if(placed, [&](const auto* e) { return e->data_offsets->back() > size; });
-    return diagnostic{.kind = error_kind::structure,
-                      .note = text::of("the file is truncated: its header describes ", counted(covered, "byte"),
-                                       " of data but it has ", size, ", which cuts off ", shown_name((*cut)->name))};
+    return truncated_data(covered, size, (*cut)->name);
   }
   if (covered < size) add("no tensor has the last ", counted(size - covered, "byte"), " of the file");
   return problems;

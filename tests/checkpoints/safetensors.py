@@ -1,13 +1,10 @@
-"""example.py PROGRAM DATA: the safetensors reader, through the check_checkpoint example, on good and bad files."""
+"""The safetensors reader, through the check_checkpoint example, on good and bad files."""
 import json
 import struct
-import subprocess
-import sys
-import tempfile
 import unittest
-from pathlib import Path
 
-PROGRAM, DATA = sys.argv.pop(1), Path(sys.argv.pop(1))
+from program import DATA, ProgramTest
+
 TINY = (DATA / "tiny-llama.safetensors").read_bytes()
 UP = "model.layers.1.mlp.up_proj.weight"
 
@@ -31,22 +28,7 @@ def packed(header):
     return framed(header, end)
 
 
-class Example(unittest.TestCase):
-    def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
-    def check(self, file, status, *phrases, args=()):
-        if not isinstance(file, Path):
-            content, file = file, self.folder / "model"
-            file.write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
-        done = subprocess.run([PROGRAM, file, *args], capture_output=True, encoding="ascii")
-        self.assertEqual(done.returncode, status, done.stdout[:2000])
-        for phrase in phrases:
-            self.assertIn(phrase, done.stdout + done.stderr)
-        return done.stdout
-
+class Safetensors(ProgramTest):
     def index(self, **moved):
         header = tiny_header()
         names = sorted(header)
@@ -61,12 +43,25 @@ class Example(unittest.TestCase):
 
     def test_given_sizes(self):
         self.check(TINY, 0, "head_dim=8", "kv_heads=2", args=["heads=6"])
-        self.check(TINY, 1, "layers.0.self_attn.k_proj.weight axis 0", args=["heads=6", "kv_heads=3"])
+        self.check(TINY, 1, "kv_heads must be 2 but is 3", args=["heads=6", "kv_heads=3"])
         self.check(TINY, 2, "usage", args=["heads=six"])
 
     def test_metadata_is_ignored(self):
         lying = {"__metadata__": {"architecture": "BertModel", "hidden_size": "7", "shape": [-1]}} | tiny_header()
         self.assertEqual(self.check(lying, 0), self.check(TINY, 0))
+
+    def test_what_the_formats_own_loader_refuses(self):
+        for metadata in ({"step": 7}, {"a": "b", "shape": [1]}, {"a": {"b": "c"}}, {"a": None}, "pt", ["pt"]):
+            header = {"__metadata__": metadata} | tiny_header()
+            self.check(framed(header, 90336), 1, "parameters: 45168", "__metadata__ must map names to strings")
+        for metadata in (None, {}, {"dtype": "F32", "shape": "x"}):
+            self.check(framed({"__metadata__": metadata} | tiny_header(), 90336), 0)
+        self.check(framed(json.dumps(tiny_header()).encode() + b" \0\0", 90336), 1, "parameters: 45168", "NUL")
+
+    def test_a_known_type_never_passes_for_another(self):
+        schema = self.saved("schema", b"w: f32[2]")
+        for dtype, name in (("F4", "f4e2m1"), ("F8_E8M0", "other"), ("F6_E2M3", "other"), ("NEW", "other")):
+            self.check({"w": {"dtype": dtype, "shape": [2]}}, 1, f"must be f32 but is {name}", args=["--schema", schema])
 
     def test_json_as_windows_saves_it(self):
         saved = b"\xef\xbb\xbf\r\n" + json.dumps(tiny_header(), indent=1).replace("\n", "\r\n").encode()
@@ -106,7 +101,7 @@ class Example(unittest.TestCase):
     def test_other_formats(self):
         for content, cause in {
             b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 5\n": "Git LFS pointer",
-            b"GGUF\3\0\0\0" + bytes(40): "GGUF",
+            b"GGUF\3\0\0\0" + bytes(40): "no tensors",
             b"PK\3\4\0\0\0\0" + bytes(40): "zip",
             b"\x80\2\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19.": "pickle",
             b"<!DOCTYPE html>": "web page",

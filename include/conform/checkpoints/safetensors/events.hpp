@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "conform/checkpoints/tensor.hpp"
+#include "conform/checkpoints/json.hpp"
 #include "conform/diagnostics/result.hpp"
 
 namespace conform::detail {
@@ -27,25 +26,23 @@ struct safetensors_json {
   std::vector<safetensors_entry> entries;
   std::vector<std::pair<std::string, std::string>> weight_map;
   bool is_index = false;
+  std::optional<text> bad_metadata;  // the first part of it that is not a string
 };
 
 // Takes nlohmann-json's events. A document tree would hide duplicate keys, and cost many times the header's size.
-class safetensors_events {
-  using json = nlohmann::json;
-
+class safetensors_events : public json_events {
  public:
   static result<safetensors_json> parse(std::string_view source, bool may_be_index) {
     safetensors_events events(source, may_be_index);
-    const bool parsed = json::sax_parse(source.begin(), source.end(), &events);
+    const bool parsed = nlohmann::json::sax_parse(source.begin(), source.end(), &events);
     if (!parsed) return events.fatal_;
     // An index may hold anything beside its weight map.
     if (!events.out_.is_index && events.bad_entry_) return *events.bad_entry_;
     return std::move(events.out_);
   }
 
-  bool null() { return other_value(); }
+  bool null() { return (depth_ == 1 && is_metadata()) || other_value(); }
   bool boolean(bool) { return other_value(); }
-  bool binary(json::binary_t&) { return other_value(); }
   bool number_float(double, const std::string& written) { return bad_size(written); }
   bool number_integer(int64_t n) { return n < 0 ? bad_size(std::to_string(n)) : size(n); }
   bool number_unsigned(std::uint64_t n) { return n > INT64_MAX ? bad_size(std::to_string(n)) : size(as_size(n)); }
@@ -53,6 +50,8 @@ class safetensors_events {
   bool string(std::string& value) {
     if (in_weight_map()) {
       out_.weight_map.emplace_back(field_, std::move(value));
+    } else if (depth_ == 2 && is_metadata()) {
+      return true;
     } else if (depth_ == 2 && field_ == "dtype") {
       entry_.dtype = std::move(value);
     } else {
@@ -69,7 +68,7 @@ class safetensors_events {
   }
 
   bool start_array(std::size_t) {
-    if (depth_ != 2 || in_weight_map() || (field_ != "shape" && field_ != "data_offsets"))
+    if (depth_ != 2 || in_weight_map() || is_metadata() || (field_ != "shape" && field_ != "data_offsets"))
       return other_value() && descend();
     list_ = &(field_ == "shape" ? entry_.shape : entry_.data_offsets).emplace();
     return descend();
@@ -85,8 +84,8 @@ class safetensors_events {
       entry_ = {std::move(name), {}, {}, {}};
       field_.clear();
       fields_ = decltype(fields_)();
-    } else if (depth_ == 2 && !is_metadata()) {
-      if (!fields_.insert(name).second) {
+    } else if (depth_ == 2) {
+      if (!is_metadata() && !fields_.insert(name).second) {
         return stop(error_kind::syntax, shown_name(name), " appears more than once in ", shown_name(entry_.name));
       }
       field_ = std::move(name);
@@ -94,28 +93,12 @@ class safetensors_events {
     return true;
   }
 
-  bool parse_error(std::size_t position, const std::string&, const json::exception& error) {
-    if (position > source_.size())
-      return stop(error_kind::syntax, "the JSON is truncated: it ends before it is complete");
-    // Of "[id] parse error at line 1, column 2: reason; last read: '...'", what a user needs.
-    std::string reason(std::string_view(error.what()).substr(0, 240));
-    reason = reason.substr(0, reason.find("; last read")).substr(reason.find("] ") + 2);
-    std::erase(reason, '\'');
-    return stop(error_kind::syntax, "the JSON is not valid: ", reason);
-  }
-
  private:
-  static constexpr int deepest = 128;
-
-  safetensors_events(std::string_view source, bool may_be_index) : source_(source), may_be_index_(may_be_index) {}
+  safetensors_events(std::string_view source, bool may_be_index) : json_events(source), may_be_index_(may_be_index) {}
 
   bool is_metadata() const { return entry_.name == "__metadata__"; }
 
   bool in_weight_map() const { return depth_ == 2 && may_be_index_ && entry_.name == "weight_map"; }
-
-  bool descend() {
-    return ++depth_ <= deepest || stop(error_kind::limit, "the JSON may nest at most ", deepest, " deep");
-  }
 
   bool size(int64_t n) {
     if (list_ == nullptr) return other_value();
@@ -131,6 +114,9 @@ class safetensors_events {
 
   bool other_value() {
     if (depth_ == 0) return stop(error_kind::syntax, "the JSON is not an object, so not a safetensors header or index");
+    if (is_metadata() && !out_.bad_metadata) {
+      out_.bad_metadata = depth_ == 1 ? text("it is not an object") : text::of(shown_name(field_), " is not one");
+    }
     if (depth_ == 1) return reject("is not a tensor, so the JSON is not a safetensors header or index");
     if (list_ != nullptr) return reject("has something other than an integer in its ", field_);
     return !in_weight_map() || stop(error_kind::syntax, "the weight_map gives no file name for ", shown_name(field_));
@@ -152,12 +138,6 @@ class safetensors_events {
     return true;
   }
 
-  bool stop(error_kind kind, const auto&... pieces) {
-    fatal_ = {.kind = kind, .note = text::of(pieces...)};
-    return false;
-  }
-
-  std::string_view source_;
   bool may_be_index_;
   safetensors_json out_;
   safetensors_entry entry_;
@@ -166,8 +146,6 @@ class safetensors_events {
   std::unordered_set<std::string> names_;
   std::unordered_set<std::string> fields_;
   std::optional<diagnostic> bad_entry_;
-  diagnostic fatal_;
-  int depth_ = 0;
 };
 
 }  // namespace conform::detail

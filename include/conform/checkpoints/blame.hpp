@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "conform/checkpoints/fit.hpp"
+
+namespace conform::detail {
+
+// A stated size that the tensors contradict.
+struct wrong_size {
+  std::size_t stated;
+  std::optional<int64_t> fitting;  // empty if the shapes do not determine it
+};
+
+// Finds the stated sizes without which the checkpoint has fewer faults, and no new ones.
+class size_blame {
+ public:
+  size_set doubted;
+  std::vector<wrong_size> wrong;         // all of these are
+  std::vector<wrong_size> alternatives;  // where one is: others that would explain as much
+
+  size_blame(const checkpoint_fit& fit, const stated_sizes& stated) : fit_(fit), stated_(stated) {
+    size_set all;
+    for (std::size_t s = 0; s < stated.sizes.size(); ++s) {
+      if (can_be_blamed(s)) all.insert(s);
+    }
+    if (fit.fault_count() == 0 || all.empty() || all.size() > most_suspects) return;
+    const double unstated = faults_without(all);
+    if (blame_one(all) > unstated) blame_several(all, unstated);
+  }
+
+ private:
+  static constexpr std::size_t most_suspects = 64;
+
+  // Shapes say nothing of a flag.
+  bool can_be_blamed(std::size_t s) const {
+    return stated_.sizes[s].can_be_blamed && role_of(s) != schema_variable::flag;
+  }
+  schema_variable::role_type role_of(std::size_t s) const {
+    return fit_.names().schema().variables[stated_.sizes[s].variables[0]].role;
+  }
+
+  double faults_of(const checkpoint_fit& other) const {
+    return other.has_only_faults_of(fit_) ? other.fault_count() : fit_.fault_count();
+  }
+  double faults_without(const size_set& sizes) const { return faults_of({fit_.names(), stated_, sizes, false}); }
+
+  // Empty if the size keeps its value, or if the names that share its key get different ones.
+  std::optional<wrong_size> correction(const checkpoint_fit& other, std::size_t s) const {
+    const stated_size& size = stated_.sizes[s];
+    const std::optional<int64_t> fitting = other.values()[size.variables[0]];
+    const bool agree = std::ranges::all_of(size.variables, [&](std::size_t v) { return other.values()[v] == fitting; });
+    return agree && fitting != size.value ? std::optional(wrong_size{s, fitting}) : std::nullopt;
+  }
+
+  // Gives the faults that are left. A size whose right value is known comes before one whose value is not.
+  double blame_one(const size_set& suspects) {
+    std::pair least(fit_.fault_count(), false);
+    for (const std::size_t s : suspects) {
+      const checkpoint_fit other(fit_.names(), stated_, {s}, false);
+      const std::optional<wrong_size> size = correction(other, s);
+      // Where an option explains one tensor, that tensor's name says more.
+      const double least_gain = role_of(s) == schema_variable::option ? 2 : 1;
+      if (!size || faults_of(other) > fit_.fault_count() - least_gain) continue;
+      const std::pair left(faults_of(other), !size->fitting);
+      if (left == least) alternatives.push_back(*size);
+      if (left >= least) continue;
+      least = left;
+      doubted = {s};
+      wrong = {*size};
+      alternatives.clear();
+    }
+    return least.first;
+  }
+
+  // Starts from none of the sizes, and takes back each that does no harm.
+  void blame_several(const size_set& suspects, double faults) {
+    size_set left = suspects;
+    for (auto s = suspects.rbegin(); s != suspects.rend(); ++s) {
+      left.erase(*s);
+      if (faults_without(left) > faults) left.insert(*s);
+    }
+    const checkpoint_fit other(fit_.names(), stated_, left, false);
+    std::vector<wrong_size> sizes;
+    for (const std::size_t s : left) {
+      const std::optional<wrong_size> size = correction(other, s);
+      if (!size) return;
+      sizes.push_back(*size);
+    }
+    if (sizes.size() < 2) return;
+    doubted = left;
+    wrong = sizes;
+    alternatives.clear();
+  }
+
+  const checkpoint_fit& fit_;
+  const stated_sizes& stated_;
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "conform/checkpoints/tables.hpp"
+
+namespace conform::detail {
+
+// Fills a schema's tables, so that what is written alike is stored once.
+class schema_builder {
+ public:
+  explicit schema_builder(schema_tables& out) : out_(out) {}
+
+  std::size_t variable(std::string_view name) {
+    const auto [entry, is_new] = out_.variable_named.try_emplace(std::string(name), out_.variables.size());
+    if (is_new) out_.variables.push_back({entry->first});
+    return entry->second;
+  }
+
+  // `D=768` is the formula D and an equation.
+  std::size_t formula(const shape_parser& parser, const size_syntax& size) {
+    schema_formula tokens(parser.tokens.begin() + size.first, parser.tokens.begin() + size.end);
+    for (size_token& token : tokens) {
+      if (token.kind == token_kind::name) token.value = static_cast<int64_t>(variable(parser.name_of(token)));
+    }
+    const std::size_t index = intern(std::move(tokens));
+    if (size.pinned >= 0) add({index, intern({{token_kind::number, {}, 0, 0, size.pinned}})});
+    return index;
+  }
+
+  void add(schema_relation relation) {
+    if (!relations_.insert(key_of(relation)).second) return;
+    (relation.kind == schema_relation::equal ? out_.equations : out_.bounds).push_back(relation);
+  }
+
+  // False unless the range's relations and `tested` are about exactly one index of the line.
+  bool add(schema_range range, std::vector<std::size_t> tested, bool wanted, schema_line& line) {
+    std::string key;
+    for (const schema_relation& relation : range.relations) {
+      key += key_of(relation);
+      for (const std::size_t side : {relation.left, relation.right}) {
+        each_variable(out_.formulas[side], [&](std::size_t v) {
+          if (std::ranges::count(line.indices, v) > 0) tested.push_back(v);
+        });
+      }
+    }
+    if (tested.empty() || std::ranges::count(tested, tested[0]) != std::ssize(tested)) return false;
+    range.count = tested[0];
+    const auto position = std::ranges::find(line.indices, range.count);
+    if (position == line.indices.end()) return false;
+    for (const auto [list, is_in] : range.memberships) key += text::of(is_in ? '+' : '-', list).view();
+    const auto [entry, is_new] = range_named_.try_emplace(key + '@' + std::to_string(range.count), out_.ranges.size());
+    if (is_new) out_.ranges.push_back(std::move(range));
+    line.ranges.push_back({entry->second, static_cast<int>(position - line.indices.begin()), wanted});
+    return true;
+  }
+
+  void add(schema_line line, std::vector<schema_spelling> names) {
+    const name_indices zeros(static_cast<int>(line.indices.size()), 0);
+    for (schema_spelling& s : names) {
+      const std::string name = s.with(zeros);
+      (zeros.empty() ? out_.plain[name] : out_.indexed[name_skeleton(name)]).push_back(out_.spellings.size());
+      out_.longest_name = std::max(out_.longest_name, name.size() + line.indices.size() * index_digits);
+      s.line = out_.lines.size();
+      out_.spellings.push_back(std::move(s));
+    }
+    out_.lines.push_back(std::move(line));
+  }
+
+ private:
+  static std::string key_of(schema_relation r) {
+    return std::string(text::of(r.left, ' ', static_cast<int>(r.kind), ' ', r.right, ';'));
+  }
+
+  std::size_t intern(schema_formula tokens) {
+    text key;
+    for (const size_token& t : tokens) key.append(static_cast<int>(t.kind), static_cast<int>(t.op), ':', t.value, ' ');
+    const auto [entry, is_new] = formula_named_.try_emplace(std::string(key), out_.formulas.size());
+    if (is_new) out_.formulas.push_back(std::move(tokens));
+    return entry->second;
+  }
+
+  schema_tables& out_;
+  std::unordered_map<std::string, std::size_t> formula_named_;
+  std::unordered_map<std::string, std::size_t> range_named_;
+  std::unordered_set<std::string> relations_;
+};
+
+}  // namespace conform::detail

@@ -1,0 +1,35 @@
+"""What the tests that run the check_checkpoint example share. Each takes PROGRAM and DATA as its arguments."""
+import json
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM, DATA = sys.argv.pop(1), Path(sys.argv.pop(1))
+
+
+def errors(output):
+    return [line.removeprefix("error: ") for line in output.splitlines() if line.startswith("error")]
+
+
+class ProgramTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def saved(self, name, content):
+        if isinstance(content, Path):
+            return content
+        (self.folder / name).write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())
+        return self.folder / name
+
+    def check(self, file, status, *phrases, args=(), config=None):
+        if config is not None:
+            args = [*args, "--config", self.saved("config.json", config)]
+        done = subprocess.run([PROGRAM, self.saved("model", file), *args], capture_output=True, encoding="ascii")
+        self.assertEqual(done.returncode, status, done.stdout[:2000])
+        for phrase in phrases:
+            self.assertIn(phrase, done.stdout + done.stderr)
+        return done.stdout

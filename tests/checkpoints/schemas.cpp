@@ -1,0 +1,158 @@
+// What a schema can say, how it reads a configuration, and how a report joins problems.
+#include <conform/checkpoints/check.hpp>
+#include <cstdint>
+#include <doctest/doctest.h>
+#include <map>
+#include <ostream>
+#include <string>
+#include <vector>
+
+using namespace conform;
+
+namespace {
+
+using manifest = std::map<std::string, std::vector<std::int64_t>>;
+using names = std::vector<std::string>;
+
+checkpoint_report check(std::string_view schema, const manifest& tensors,
+                        const std::vector<checkpoint_size>& given = {}) {
+  return check_checkpoint(checkpoint_schema(schema), tensors, given);
+}
+
+std::string findings(const checkpoint_report& report) {
+  std::string out;
+  for (const checkpoint_finding& f : report.findings) out.append(out.empty() ? "" : "\n").append(f.error.message());
+  return out;
+}
+
+// `d` for a dense layer and `e` for one with experts.
+manifest layers(std::string_view kinds) {
+  manifest out;
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    const std::string layer = "l." + std::to_string(i);
+    out[layer + ".norm"] = {8};
+    if (kinds[i] == 'd') out[layer + ".up"] = {32, 8};
+    if (kinds[i] == 'e') out[layer + ".e.0.up"] = out[layer + ".e.1.up"] = {4, 8};
+  }
+  return out;
+}
+
+std::string dense_where(const std::string& tests) {
+  return "l.{i}.norm: [D]\nl.{i}.up: [F, D] if " + tests + "\nl.{i}.e.{e}.up: [G, D] unless " + tests;
+}
+
+}  // namespace
+
+TEST_CASE("ranges of an index") {
+  CHECK(check("l.{i}.norm: [D]\nl.0.up: [F,D]\nl.{i}.e.{e}.up: [G,D] if i >= 1", layers("dee")).fits());
+  CHECK(check(dense_where("i > 0 and i <= 2"), layers("edde")).fits());
+  CHECK(check(dense_where("i % 2 == 0"), layers("dede")).fits());
+  CHECK(findings(check(dense_where("i < 1"), layers("dde"))) ==
+        "l.1.e.{0..1}.up is missing; [4,8] would fit\nl.1.up is unexpected unless i < 1");
+  CHECK(check(dense_where("i < 1"), layers("de"), {{"i", INT64_MAX}}).size("i") == INT64_MAX);
+}
+
+TEST_CASE("the tensors decide a range that has an unknown size") {
+  CHECK(check(dense_where("i < k"), layers("ddeee")).size("k") == 2);
+  CHECK(check(dense_where("i < k"), layers("eee")).size("k") == 0);
+  CHECK(check(dense_where("(i+1) % k == 0"), layers("eedeed")).size("k") == 3);
+  const checkpoint_report dense = check(dense_where("i < k"), layers("ddd"));
+  CHECK((dense.fits() && !dense.size("k") && !dense.size("e")));
+  CHECK(check(dense_where("i in dense"), layers("deede")).fits());
+  CHECK(!check(dense_where("i in dense"), layers("de-de")).fits());
+  CHECK(check(dense_where("i < k"), layers("ddeede")).findings.size() == 2);
+}
+
+TEST_CASE("alternative shapes") {
+  const char* const schema = "w: [O, I] or [O, I, 1] or [I, O]\nb: [O]";
+  CHECK(check(schema, {{"w", {3, 5, 1}}, {"b", {3}}}).size("I") == 5);
+  CHECK(check(schema, {{"w", {5, 3}}, {"b", {3}}}).size("I") == 5);
+  CHECK(findings(check(schema, {{"w", {5, 4}}, {"b", {3}}})).ends_with("[3,I] or [3,I,1] or [I,3] would fit"));
+  CHECK(check("w: [O, I] or [I, O]", {{"w", {3, 5}}}).undetermined == names{"O", "I"});
+}
+
+TEST_CASE("ignored prefixes") {
+  const checkpoint_report report = check("w: [D]\nignore adam.*", {{"w", {3}}, {"adam.w", {7}}, {"adamant", {1}}});
+  CHECK(findings(report) == "adamant is unexpected");
+  CHECK(report.parameter_count == 3);
+  CHECK(report.notes == names{"the schema ignores 1 tensor"});
+}
+
+TEST_CASE("relations") {
+  const auto with = [](const std::string& relation) {
+    return findings(check("w: [A, B]\n" + relation, {{"w", {4, 8}}}));
+  };
+  CHECK(with("A < B\nA <= 4\nB > 7\nB >= 2*A\nB % A == 0\nA < C") == "");
+  CHECK(with("B <= A") == "B must be at most A = 4 but is 8");
+  CHECK(with("A < 4") == "A must be at most 3 but is 4");
+  CHECK(with("A > B") == "A must be at least B+1 = 9 but is 4");
+  CHECK(with("B % 3 == 0") != "");
+}
+
+TEST_CASE("a configuration") {
+  const checkpoint_schema schema(R"(
+    embed: [V, width]
+    head: [V, width], copy if tied
+    l.{n}.w: [F, width]
+    V from vocab or len(tokens)
+    F from text.inner else 4*width
+  )");
+  const manifest file{{"embed", {9, 2}}, {"head", {9, 2}}, {"l.0.w", {8, 2}}, {"l.1.w", {8, 2}}};
+  checkpoint_config config("config.json");
+  config.set("width", 2).set("unrelated", "text").set("tied", true);
+  CHECK(check_checkpoint(schema, file, config).parameter_count == 50);
+  CHECK(check_checkpoint(schema, file, config.set("tied", false)).parameter_count == 68);
+  CHECK(check_checkpoint(schema, file, {}).without.empty());
+
+  const checkpoint_report wrong = check_checkpoint(schema, file, config.set("text.inner", 16));
+  CHECK(wrong.problems.size() == 2);
+  CHECK(findings(wrong) ==
+        "config.json: text.inner must be 8 but is 16; that explains 2 tensors, such as l.0.w, which is [8,2]");
+  CHECK((wrong.findings[0].key == "text.inner" && wrong.findings[0].fitting == 8));
+  CHECK(wrong.findings[0].tensors == names{"l.0.w", "l.1.w"});
+  CHECK_THROWS_AS(wrong.get<"V">(), shape_error);
+  CHECK(check_checkpoint(schema, file, config, {{"F", 8}}).fits());
+  CHECK(findings(check_checkpoint(schema, file, {{"vocab", 7}})).starts_with("vocab must be 9 but is 7"));
+  CHECK(findings(check_checkpoint(schema, file, {{"depth", 7}})) ==
+        "the schema has no size named depth; its names are V, width, tied, n, F");
+}
+
+TEST_CASE("solved sizes come back typed") {
+  const checkpoint_report report = check("w: [4*H, I]", {{"w", {12, 5}}});
+  static_assert(std::same_as<decltype(report.get<"H">()), named_dim<"H">>);
+  CHECK(report.get<"H">() == 3);
+  CHECK(report.scope().make_shape<"[I, 2*H]">() == shape_t<"[I, 2*H]">{5, 6});
+  CHECK_THROWS_AS(report.get<"T">(), shape_error);
+}
+
+TEST_CASE("a size is not blamed where the tensors disagree with each other") {
+  manifest file;
+  for (int i = 0; i < 12; ++i) file["l." + std::to_string(i) + ".w"] = {i < 2 ? 4 : 8};
+  CHECK(findings(check("l.{i}.w: [D]", file, {{"D", 4}})) ==
+        "l.{2..11}.w axis 0 must be D = 4 but is 8; l.{2..11}.w is [8]");
+}
+
+TEST_CASE("names are joined without saying too much") {
+  manifest file{{"w", {1}}, {"x.0.y.0", {1}}, {"x.0.y.1", {1}}, {"x.1.y.0", {1}}, {"v01.5", {1}}, {"v01.6", {1}}};
+  for (int i = 0; i < 40; i += 2) file["z" + std::to_string(i)] = {1};
+  CHECK(findings(check("w: [D]", file)) ==
+        "z{0,2,4,6,8,10,12,...,38} is unexpected\n3 of x.{0..1}.y.{0..1} is unexpected\nv01.{5..6} is unexpected");
+}
+
+TEST_CASE("mistakes in clauses and statements") {
+  const std::map<std::string, std::string> mistakes{{"w: [D] if k < 2", "tests of one index"},
+                                                    {"{i}.{j}: [D] if i < j", "tests of one index"},
+                                                    {"{i}: [D] if i <", "a size at position 16"},
+                                                    {"w: [D] unless a and b", "one option"},
+                                                    {"w: [D] or", "a shape"},
+                                                    {"w: [D], tied", "copy if"},
+                                                    {"w: [D]\nD from", "a key"},
+                                                    {"w: [D]\nD from a\nD from b", "no earlier from"},
+                                                    {"w: [D]\nmodel_type is", "a value"},
+                                                    {"w: [D]\nD != 2", "an operator"},
+                                                    {"w: [D]\nignore", "names to ignore"}};
+  for (const auto& mistake : mistakes) {
+    const text message = checkpoint_schema::parse(mistake.first).error().message();
+    CHECK_MESSAGE(message.contains(mistake.second), message);
+  }
+}
