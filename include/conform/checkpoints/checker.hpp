@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -51,7 +51,7 @@ class checkpoint_checker {
     if (blame.wrong.empty()) return finding_list::of(list, names_.tensors(), nothing);
     const checkpoint_fit corrected(names_, stated_, blame.doubted, true);
     const problem_list left(corrected, stated_);
-    std::unordered_set<std::string_view> unexplained;
+    name_set unexplained;
     for (const checkpoint_problem& problem : left.problems) unexplained.insert(problem.tensor);
     std::vector<const checkpoint_problem*> explained;
     for (const checkpoint_problem& problem : list.problems) {

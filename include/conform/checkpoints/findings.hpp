@@ -150,6 +150,7 @@ class finding_list {
     const checkpoint_problem& first = list_.problems[members[0].second];
     checkpoint_finding out{.fault = first.fault, .error = first.error};
     if (first.fault == checkpoint_fault::other) return out;
+    out.tensors.reserve(members.size());
     bool has_one_line = true;
     for (const auto& [numbers, p] : members) {
       out.tensors.push_back(list_.problems[p].tensor);

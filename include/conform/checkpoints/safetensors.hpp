@@ -57,7 +57,9 @@ class safetensors_reader {
         out_.problems.push_back(broken(path, "the header is padded with NUL bytes, but only spaces are allowed"));
       }
     }
-    for (const safetensors_entry& entry : json->entries) out_.tensors.push_back({entry.name, shape_of_entry(entry)});
+    if (out_.tensors.empty()) out_.tensors.reserve(json->entries.size());
+    for (safetensors_entry& entry : json->entries)
+      out_.tensors.push_back({std::move(entry.name), shape_of_entry(entry)});
     return weight_map();
   }
 

@@ -154,12 +154,14 @@ struct schema_spelling {
 
 // A name with each run of digits cut to a 0, which all names that fit a pattern share.
 inline std::string name_skeleton(std::string_view name) {
-  std::string out;
+  std::string out(name);
+  char* end = out.data();
   bool in_number = false;
   for (const char c : name) {
-    if (!in_number || !is_digit(c)) out.push_back(is_digit(c) ? '0' : c);
+    if (!in_number || !is_digit(c)) *end++ = is_digit(c) ? '0' : c;
     in_number = is_digit(c);
   }
+  out.resize(static_cast<std::size_t>(end - out.data()));
   return out;
 }
 

@@ -5,11 +5,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "conform/checkpoints/json.hpp"
+#include "conform/checkpoints/name_set.hpp"
 #include "conform/diagnostics/result.hpp"
 
 namespace conform::detail {
@@ -71,6 +71,7 @@ class safetensors_events : public json_events {
     if (depth_ != 2 || in_weight_map() || is_metadata() || (field_ != "shape" && field_ != "data_offsets"))
       return other_value() && descend();
     list_ = &(field_ == "shape" ? entry_.shape : entry_.data_offsets).emplace();
+    list_->reserve(3);
     return descend();
   }
   bool end_array() {
@@ -80,12 +81,12 @@ class safetensors_events : public json_events {
 
   bool key(std::string& name) {
     if (depth_ == 1) {
-      if (!names_.insert(name).second) return stop(error_kind::syntax, shown_name(name), " appears more than once");
+      if (!names_.insert(name)) return stop(error_kind::syntax, shown_name(name), " appears more than once");
       entry_ = {std::move(name), {}, {}, {}};
       field_.clear();
-      fields_ = decltype(fields_)();
+      fields_.clear();
     } else if (depth_ == 2) {
-      if (!is_metadata() && !fields_.insert(name).second) {
+      if (!is_metadata() && !fields_.insert(name)) {
         return stop(error_kind::syntax, shown_name(name), " appears more than once in ", shown_name(entry_.name));
       }
       field_ = std::move(name);
@@ -143,8 +144,8 @@ class safetensors_events : public json_events {
   safetensors_entry entry_;
   std::string field_;
   std::vector<int64_t>* list_ = nullptr;
-  std::unordered_set<std::string> names_;
-  std::unordered_set<std::string> fields_;
+  name_set names_;
+  name_set fields_;
   std::optional<diagnostic> bad_entry_;
 };
 

@@ -53,22 +53,22 @@ inline result<std::vector<diagnostic>> check_layout(const std::vector<safetensor
   std::ranges::sort(placed, {}, [](const safetensors_entry* e) { return std::tie(*e->data_offsets, e->name); });
   int64_t covered = 0;
   for (const safetensors_entry* entry : placed) {
-    const text name = shown_name(entry->name);
+    const auto name = [&] { return shown_name(entry->name); };
     const int64_t begin = entry->data_offsets->front();
     const int64_t end = entry->data_offsets->back();
     const any_shape shape = shape_of_entry(*entry);
     const int bits = dtype_named(*entry->dtype).bits;
     const std::optional<int64_t> total = times_elements(bits, shape);
     if (bits == 0) {
-      add(name, " has the unknown dtype ", excerpt(*entry->dtype));
+      add(name(), " has the unknown dtype ", excerpt(*entry->dtype));
     } else if (!total) {
       problems.push_back(overflowing_size(entry->name, shape));
     } else if (*total % 8 != 0 || *total / 8 != end - begin) {
-      add(name, " is ", shape.to_text(), ", which takes ", *total / 8, *total % 8 != 0 ? " and a part" : "",
+      add(name(), " is ", shape.to_text(), ", which takes ", *total / 8, *total % 8 != 0 ? " and a part" : "",
           " bytes, but its data_offsets span ", end - begin);
     }
-    if (begin < covered) add("the data of ", name, " overlaps that of another tensor");
-    if (begin > covered) add("no tensor has the ", counted(begin - covered, "byte"), " before ", name);
+    if (begin < covered) add("the data of ", name(), " overlaps that of another tensor");
+    if (begin > covered) add("no tensor has the ", counted(begin - covered, "byte"), " before ", name());
     covered = std::max(covered, end);
   }
   if (covered > size) {
