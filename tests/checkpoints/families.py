@@ -111,6 +111,7 @@ class Families(ProgramTest):
             text.encode("utf-16"): "UTF-16",
             text.encode()[:-9]: "truncated",
             b'{"a": 1,}': "line 1, column 9",
+            b'{"a": NaN}': "found NaN",
             b"[]": "not an object",
             b'{"a":' + b"[" * 999: "nest at most",
             b"version https://git-lfs": "Git LFS",
