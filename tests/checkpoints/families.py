@@ -155,6 +155,11 @@ class Families(ProgramTest):
             (where(header, lambda name: "norm" not in name), "needs tensors such as model.layers.0.input_layernorm"),
         ):
             self.assertNotIn("family:", self.check(other, 1, cause))
+        renamed = {name.replace("gate_proj", "router"): entry for name, entry in header.items()}
+        self.assertNotIn("family:", self.check(renamed, 1, "such as model.layers.0.mlp.router"))
+        self.check(renamed, 1, "model.layers.{0..3}.mlp.router.weight is unexpected", config={"model_type": "llama"})
+        self.check(where(header, lambda name: "gate" not in name), 1, "family: Llama", "may be another family")
+        self.check(header | tensors({name: [1] for name in "abcde"}), 1, "family: Llama", "e is unexpected")
 
     def test_variants_of_llama(self):
         header, config = small("gemma2-default")

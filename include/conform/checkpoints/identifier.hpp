@@ -35,7 +35,12 @@ class checkpoint_identifier {
         std::ranges::none_of(best->names.known(), has_index)) {
       return shard_error(text::of("it has ", shown_name(tensors_[0].name), " but no layer to tell its family by"));
     }
-    return best->checker.report(best->schema.family());
+    checkpoint_report report = best->checker.report(best->schema.family());
+    if (!is_claimed(*best) && given_.empty() && differs_in_every_layer(*best)) {
+      report.notes.emplace_back(
+          "every layer differs alike, so this may be another family; its configuration would tell");
+    }
+    return report;
   }
 
  private:
@@ -44,7 +49,7 @@ class checkpoint_identifier {
   // The greater is the nearer.
   struct name_score {
     int named = 0;   // kinds that the schema knows
-    int absent = 0;  // minus the lines that every layer needs and none has
+    int absent = 0;  // minus the lines that layers need and none has
     bool has_no_prefix = false;
 
     auto operator<=>(const name_score&) const = default;
@@ -85,8 +90,8 @@ class checkpoint_identifier {
         if (match || lookup.is_ignored(name)) is_known_[k] = true, ++score.named;
       }
       for (std::size_t line = 0; line < is_there.size(); ++line) {
-        if (!is_there[line] && !tables.lines[line].indices.empty() && tables.lines[line].is_unconditional())
-          --score.absent;
+        const schema_line& wanted = tables.lines[line];
+        if (!is_there[line] && !wanted.indices.empty() && !wanted.optional && wanted.options.empty()) --score.absent;
       }
       if (find_claim(schema, false) != nullptr || score < best_score) continue;
       if (std::exchange(best_score, score) != score) nearest.clear();
@@ -121,20 +126,44 @@ class checkpoint_identifier {
     return lines;
   }
 
+  bool is_claimed(const attempt& tried) const { return find_claim(tried.schema, true) != nullptr; }
+
+  static bool differs_in_every_layer(const attempt& tried) {
+    const checkpoint_fit& fit = tried.checker.fit();
+    const auto is_whole_line = [&](std::size_t g) {
+      const tensor_group& group = fit.groups()[g];
+      return group.count >= 2 && static_cast<double>(group.count) == fit.roster().present(group.line);
+    };
+    return std::ranges::any_of(fit.sizes().misfits(), is_whole_line) ||
+           (!fit.looks_like_shard() && !absent_lines(tried).empty());
+  }
+
   // One kind of tensor too many or too few in every layer is taken for a mistake, and two for another family.
+  // A configuration that names the family leaves only names that its schema lacks to speak against it.
   bool is_foreign(const attempt& tried) const {
     const checkpoint_fit& fit = tried.checker.fit();
     const bool has_one_layer = tensors_.kinds().size() == tensors_.size();
-    const auto recurs = [&](const tensor_kind& kind) {
-      return (has_one_layer ? kind.has_index : kind.count > 1) && is_unknown(tried, kind);
-    };
-    if (std::ranges::count_if(sample_, recurs) >= 2) return true;
-    if (find_claim(tried.schema, true) == nullptr && !fit.looks_like_shard() && absent_lines(tried).size() >= 2)
-      return true;
+    std::size_t extra_in_layers = 0;
+    std::size_t extra = 0;
+    for (const tensor_kind& kind : sample_) {
+      if (!is_unknown(tried, kind)) continue;
+      ++extra;
+      if (has_one_layer ? kind.has_index : kind.count > 1) ++extra_in_layers;
+    }
     double missing = 0;
-    for (std::size_t line = 0; line < tried.names.schema().lines.size(); ++line) missing += fit.roster().missing(line);
+    std::size_t absent = 0;
+    for (std::size_t line = 0; line < tried.names.schema().lines.size(); ++line) {
+      missing += fit.roster().missing(line);
+      if (fit.roster().missing(line) > 0 && fit.roster().present(line) == 0) ++absent;
+    }
     const std::size_t named = tried.names.known().size();
-    return named < tried.names.unknown().size() && static_cast<double>(named) < missing;
+    if (extra_in_layers >= 2 || (named < tried.names.unknown().size() && static_cast<double>(named) < missing))
+      return true;
+    if (is_claimed(tried)) return false;
+    if (!has_one_layer && !fit.looks_like_shard() && extra_in_layers + absent_lines(tried).size() >= 2) return true;
+    // A whole model with further tensors beside it is still that model.
+    const bool is_whole = fit.fault_count() == 0 && tried.names.prefix().empty();
+    return !is_whole && extra >= 2 && extra + absent >= 4;
   }
 
   diagnostic decline(const attempt* nearest) const {

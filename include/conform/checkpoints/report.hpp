@@ -44,7 +44,7 @@ struct checkpoint_report {
   std::optional<std::int64_t> parameter_count;  // of the tensors that the schema names, without buffers and copies
   std::vector<checkpoint_problem> problems;     // one for each tensor
   std::vector<checkpoint_finding> findings{};   // one for each cause
-  std::vector<std::string> notes{};             // what bears on the parameter count
+  std::vector<std::string> notes{};             // doubts, which are no problems
 
   bool fits() const { return problems.empty(); }
 
