@@ -26,7 +26,7 @@ std::string findings(const checkpoint_report& report) {
 }
 
 // `d` for a dense layer and `e` for one with experts.
-manifest layers(std::string_view kinds) {
+manifest model_of(std::string_view kinds) {
   manifest out;
   for (std::size_t i = 0; i < kinds.size(); ++i) {
     const std::string layer = "l." + std::to_string(i);
@@ -44,23 +44,23 @@ std::string dense_where(const std::string& tests) {
 }  // namespace
 
 TEST_CASE("ranges of an index") {
-  CHECK(check("l.{i}.norm: [D]\nl.0.up: [F,D]\nl.{i}.e.{e}.up: [G,D] if i >= 1", layers("dee")).fits());
-  CHECK(check(dense_where("i > 0 and i <= 2"), layers("edde")).fits());
-  CHECK(check(dense_where("i % 2 == 0"), layers("dede")).fits());
-  CHECK(findings(check(dense_where("i < 1"), layers("dde"))) ==
+  CHECK(check("l.{i}.norm: [D]\nl.0.up: [F,D]\nl.{i}.e.{e}.up: [G,D] if i >= 1", model_of("dee")).fits());
+  CHECK(check(dense_where("i > 0 and i <= 2"), model_of("edde")).fits());
+  CHECK(check(dense_where("i % 2 == 0"), model_of("dede")).fits());
+  CHECK(findings(check(dense_where("i < 1"), model_of("dde"))) ==
         "l.1.e.{0..1}.up is missing; [4,8] would fit\nl.1.up is unexpected unless i < 1");
-  CHECK(check(dense_where("i < 1"), layers("de"), {{"i", INT64_MAX}}).size("i") == INT64_MAX);
+  CHECK(check(dense_where("i < 1"), model_of("de"), {{"i", INT64_MAX}}).size("i") == INT64_MAX);
 }
 
 TEST_CASE("the tensors decide a range that has an unknown size") {
-  CHECK(check(dense_where("i < k"), layers("ddeee")).size("k") == 2);
-  CHECK(check(dense_where("i < k"), layers("eee")).size("k") == 0);
-  CHECK(check(dense_where("(i+1) % k == 0"), layers("eedeed")).size("k") == 3);
-  const checkpoint_report dense = check(dense_where("i < k"), layers("ddd"));
+  CHECK(check(dense_where("i < k"), model_of("ddeee")).size("k") == 2);
+  CHECK(check(dense_where("i < k"), model_of("eee")).size("k") == 0);
+  CHECK(check(dense_where("(i+1) % k == 0"), model_of("eedeed")).size("k") == 3);
+  const checkpoint_report dense = check(dense_where("i < k"), model_of("ddd"));
   CHECK((dense.fits() && !dense.size("k") && !dense.size("e")));
-  CHECK(check(dense_where("i in dense"), layers("deede")).fits());
-  CHECK(!check(dense_where("i in dense"), layers("de-de")).fits());
-  CHECK(check(dense_where("i < k"), layers("ddeede")).findings.size() == 2);
+  CHECK(check(dense_where("i in dense"), model_of("deede")).fits());
+  CHECK(!check(dense_where("i in dense"), model_of("de-de")).fits());
+  CHECK(check(dense_where("i < k"), model_of("ddeede")).findings.size() == 2);
 }
 
 TEST_CASE("alternative shapes") {

@@ -17,11 +17,11 @@
 namespace conform::detail {
 
 // A name, cut at each number in it.
-struct numbered_name {
+struct name_with_numbers {
   std::string pattern;  // with a 0 for each number, and a 1 before each digit that is text
   std::vector<int64_t> numbers;
 
-  explicit numbered_name(std::string_view name) {
+  explicit name_with_numbers(std::string_view name) {
     pattern.reserve(name.size());
     while (!name.empty()) {
       if (const std::optional<int64_t> number = take_index(name)) {
@@ -101,7 +101,7 @@ class finding_list {
     const int place = place_of_fault[static_cast<int>(fault)];
     if (fault == checkpoint_fault::other) return groups_[{place, {}, p, 0}].push_back({{}, p});
     const std::size_t layer = fault == checkpoint_fault::missing ? absent_layer(name) : cause.layer_length;
-    numbered_name subject(layer > 0 ? name.substr(0, layer) + '*' : name);
+    name_with_numbers subject(layer > 0 ? name.substr(0, layer) + '*' : name);
     const std::size_t line = layer > 0 || !cause.line ? 0 : *cause.line + 1;
     groups_[{place, std::move(subject.pattern), line, cause.detail}].emplace_back(std::move(subject.numbers), p);
   }
@@ -158,10 +158,10 @@ class finding_list {
     }
     if (members.size() == 1) return out;
     // Layers that have one tensor each go by its name.
-    if (has_one_line) pattern = numbered_name(first.tensor).pattern;
+    if (has_one_line) pattern = name_with_numbers(first.tensor).pattern;
     std::set<std::vector<int64_t>> names;
     for (const auto& [numbers, p] : members) {
-      names.insert(has_one_line ? numbered_name(list_.problems[p].tensor).numbers : numbers);
+      names.insert(has_one_line ? name_with_numbers(list_.problems[p].tensor).numbers : numbers);
     }
     const text subject = names_text(pattern, names);
     if (first.fault == checkpoint_fault::misshapen) {
