@@ -31,6 +31,7 @@ template struct compiled_once<&infer_on_shapes>;
 template struct compiled_once<&diagnostic::word>;
 template struct compiled_once<&outcome::copy>;
 template struct compiled_once<&outcome::destroy>;
+template struct compiled_once<&outcome::raise_and_free>;
 template struct compiled_once<&raise_error>;
 template struct compiled_once<&raise_misuse>;
 template struct compiled_once<&program::passes>;

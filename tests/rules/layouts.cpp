@@ -38,11 +38,7 @@ void check_all(const std::vector<test::row>& rows) {
   test::check_extremes(rows, 300);
 }
 
-TEST_CASE("the layouts match PyTorch") {
-  std::vector<test::row> rows = test::read_corpus("pytorch_layouts.tsv");
-  for (test::row& r : rows) std::erase(r.attributes, '"');
-  check_all(rows);
-}
+TEST_CASE("the layouts match PyTorch") { check_all(test::read_corpus("pytorch_layouts.tsv")); }
 
 TEST_CASE("ONNX and Keras lay out their recurrent layers as they document") {
   check_all({

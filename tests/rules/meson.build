@@ -1,6 +1,6 @@
 # A sample of every rule's rows through types.
 rows_per_rule = meson.get_external_property('typed_rows', 15).to_string()
-foreach corpus : ['pytorch_tensor', 'pytorch_nn', 'tensorflow_kernels', 'pytorch_recurrent', 'pytorch_attention']
+foreach corpus : ['pytorch_tensor', 'pytorch_layouts', 'pytorch_nn', 'tensorflow_kernels', 'pytorch_recurrent', 'pytorch_attention']
   name = corpus + '_typed'
   cases = custom_target(
     input: ['../tools/typed_cases.py', '../data' / corpus + '.tsv'],

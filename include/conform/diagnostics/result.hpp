@@ -16,6 +16,10 @@ class outcome {
     return new diagnostic(error);
   }
   [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
+  static void raise_and_free(diagnostic* error) {
+    const outcome owner(error);
+    owner.raise();
+  }
 
  public:
   constexpr outcome() = default;
@@ -45,7 +49,12 @@ class outcome {
   }
 
   constexpr diagnostic* get() const { return error_; }
-  [[noreturn]] void raise() const { throw_shape_error(*error_); }
+  [[noreturn]] void raise() const& { throw_shape_error(*error_); }
+  // Hands the diagnostic over, so that the caller has nothing to clean up.
+  [[noreturn]] void raise() && {
+    compiled_once<&raise_and_free>::call(std::exchange(error_, nullptr));
+    __builtin_unreachable();
+  }
 
  private:
   diagnostic* error_ = nullptr;

@@ -43,6 +43,19 @@ struct program {
   const int* results = nullptr;  // registers, or -1 for a size that the inputs do not give
   int result_count = 0;
 
+  // The first step that `perform` fails, or `count`.
+  constexpr int run_strictly(const int64_t* inputs, int64_t* registers) const {
+    for (int i = 0; i < count; ++i) {
+      const step s = steps[i];
+      if (s.kind < step_kind::compute) {
+        registers[i] = s.kind == step_kind::input ? inputs[s.value] : s.value;
+      } else if (!perform(s, registers[s.a], registers[s.b], registers[i])) {
+        return i;
+      }
+    }
+    return count;
+  }
+
   // A 0 / 0 keeps the value that its register has.
   constexpr bool run_step(int i, const int64_t* inputs, int64_t* registers) const {
     const step s = steps[i];

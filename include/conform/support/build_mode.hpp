@@ -31,19 +31,20 @@ inline constexpr bool is_minimal = false;
 template <auto Function, class = decltype(Function)>
 struct compiled_once;
 
+// In this form even an unoptimised build drops the branch that is not taken.
 #if defined(CONFORM_SEPARATE_COMPILATION)
-#define CONFORM_DETAIL_USE_COMPILED(...) \
-  if (!__builtin_is_constant_evaluated()) return compiled(__VA_ARGS__)
+#define CONFORM_DETAIL_EITHER(here, there)            \
+  if (__builtin_is_constant_evaluated()) return here; \
+  return there
 #else
-#define CONFORM_DETAIL_USE_COMPILED(...)
+#define CONFORM_DETAIL_EITHER(here, there) return here
 #endif
 
 template <auto Function, class R, class... Args>
 struct compiled_once<Function, R (*)(Args...)> {
   [[gnu::visibility("default")]] static R compiled(Args... args);
   [[gnu::always_inline]] static constexpr R call(Args... args) {
-    CONFORM_DETAIL_USE_COMPILED(args...);
-    return Function(args...);
+    CONFORM_DETAIL_EITHER(Function(args...), compiled(args...));
   }
 };
 
@@ -51,11 +52,10 @@ template <auto Function, class R, class Class, class... Args>
 struct compiled_once<Function, R (Class::*)(Args...)> {
   [[gnu::visibility("default")]] static R compiled(Class& self, Args... args);
   [[gnu::always_inline]] static constexpr R call(Class& self, Args... args) {
-    CONFORM_DETAIL_USE_COMPILED(self, args...);
-    return (self.*Function)(args...);
+    CONFORM_DETAIL_EITHER((self.*Function)(args...), compiled(self, args...));
   }
 };
 
-#undef CONFORM_DETAIL_USE_COMPILED
+#undef CONFORM_DETAIL_EITHER
 
 }  // namespace conform::detail

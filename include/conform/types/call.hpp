@@ -35,7 +35,8 @@ using declared_t = std::conditional_t<
                        typename tuple_of<Shape, std::make_integer_sequence<int, Signature.output_count>>::type>>;
 
 template <class... Args>
-inline constexpr argument_descriptor descriptors[] = {describe<Args>::argument..., {}};
+inline constexpr argument_descriptor descriptors[sizeof...(Args) + (sizeof...(Args) == 0 ? 1 : 0)] = {
+    describe<Args>::argument...};
 
 // Where the arguments hold their run-time sizes.
 template <class... Args>
@@ -139,7 +140,7 @@ constexpr Returned run_unplanned(const Run& run, const call_site& site, plan_cac
   if (outcome error = run({site, {sizes.values, shapes}, outputs.places(), cache, key, where}); error.get() != nullptr)
       [[unlikely]] {
     if constexpr (std::same_as<Returned, Outputs>) {
-      error.raise();
+      std::move(error).raise();
     } else if constexpr (is_minimal) {
       return briefly(*error.get(), site.rule.signature->name);
     } else {

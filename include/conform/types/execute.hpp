@@ -87,7 +87,9 @@ template <const plan& Plan, int Count>
   const program all{steps, Plan.step_count};
   int64_t registers[std::size_t{Plan.step_count} + 1]{};
   shape_failure failure = negative_size(sizes, Count);
-  if (failure.kind == error_kind::other) failure = all.failure(all.run(sizes, registers), registers);
+  if (failure.kind == error_kind::other) {
+    failure = all.failure(Plan.may_retry ? all.solve(sizes, registers) : all.run_strictly(sizes, registers), registers);
+  }
   failure.rule = rule;
   failure.where = where;
   return brief_outcome(failure);

@@ -113,14 +113,8 @@ inline bool run_cached_plan(plan_cache& cache, plan_key& key, const call_site& s
   const cached_plan* const found = find_plan(cache, key, site, values, places);
   if (found == nullptr || !found->is_usable) return false;
   int64_t registers[cached_plan::most_steps];
-  for (int i = 0, count = found->steps.size(); i < count; ++i) {
-    const step s = found->steps[i];
-    if (s.kind < step_kind::compute) {
-      registers[i] = s.kind == step_kind::input ? inputs[static_cast<int>(s.value)] : s.value;
-    } else if (!perform(s, registers[s.a], registers[s.b], registers[i])) {
-      return false;
-    }
-  }
+  const program steps{found->steps.data(), found->steps.size()};
+  if (steps.run_strictly(inputs.data(), registers) < steps.count) return false;
   const step* size = found->sizes.data();
   for (int i = 0; i < found->outputs.size(); ++i) {
     const plan::output_shape& made = found->outputs[i];
