@@ -109,8 +109,9 @@ class typed_contract {
   }
 
   // Why the plan failed. It takes the sizes alone, so that a contract that holds need not keep its shapes in memory.
-  [[gnu::cold]] static constexpr check_outcome get(const int64_t* sizes, [[maybe_unused]] std::string_view name,
-                                                   std::source_location where) {
+  [[gnu::always_inline]] static constexpr check_outcome get(const int64_t* sizes,
+                                                            [[maybe_unused]] std::string_view name,
+                                                            std::source_location where) {
     if constexpr (is_minimal) {
       return explain_briefly<analysed::made, int{gathered<Expected, Actual>::count}>(sizes, Terms::brief_name, where);
     } else {

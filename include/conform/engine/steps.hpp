@@ -44,7 +44,7 @@ struct program {
   int result_count = 0;
 
   // The first step that `perform` fails, or `count`.
-  constexpr int run_strictly(const int64_t* inputs, int64_t* registers) const {
+  [[gnu::always_inline]] constexpr int run_strictly(const int64_t* inputs, int64_t* registers) const {
     for (int i = 0; i < count; ++i) {
       const step s = steps[i];
       if (s.kind < step_kind::compute) {

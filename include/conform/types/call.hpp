@@ -247,14 +247,14 @@ struct typed_call {
                     if constexpr (std::same_as<Returned, type>) {
                       raise_failure<Failure>(sizes, facts...);
                     } else {
-                      return Returned(Failure::get(sizes, facts...));
+                      return Returned(make_failure<Failure>(sizes, facts...));
                     }
                   },
                   args...);
   }
 
   // Why the plan failed.
-  [[gnu::cold]] static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
+  [[gnu::always_inline]] static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
     if constexpr (is_minimal) {
       return explain_briefly<analysed::made, int{held}>(sizes, rule_name_of<analysed>.view(), where);
     } else {

@@ -67,7 +67,7 @@ constexpr bool passes_again(const int64_t* sizes, int64_t* registers) {
   return compiled_once<&program::passes>::call(steps, sizes, registers);
 }
 
-constexpr shape_failure negative_size(const int64_t* sizes, int count) {
+[[gnu::always_inline]] constexpr shape_failure negative_size(const int64_t* sizes, int count) {
   for (int i = 0; i < count; ++i) {
     if (sizes[i] < 0) return {sizes[i] == too_large ? error_kind::overflow : error_kind::lower_bound, {}, 0, sizes[i]};
   }
@@ -81,8 +81,8 @@ inline constexpr fixed_string<Call::site().rule.signature->name.size() + 1> rule
 
 // Why `Plan` failed on `Count` sizes, as the minimal mode says it.
 template <const plan& Plan, int Count>
-[[gnu::cold, gnu::noinline]] constexpr brief_outcome explain_briefly(const int64_t* sizes, std::string_view rule,
-                                                                     std::source_location where) {
+[[gnu::cold]] constexpr brief_outcome explain_briefly(const int64_t* sizes, std::string_view rule,
+                                                      std::source_location where) {
   constexpr const step* steps = program_tables_of<Plan>.steps;
   const program all{steps, Plan.step_count};
   int64_t registers[std::size_t{Plan.step_count} + 1]{};
@@ -93,6 +93,11 @@ template <const plan& Plan, int Count>
   failure.rule = rule;
   failure.where = where;
   return brief_outcome(failure);
+}
+
+template <class Failure, class... Facts>
+[[gnu::cold, gnu::noinline]] constexpr check_outcome make_failure(Facts... facts) {
+  return Failure::get(facts...);
 }
 
 // If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
