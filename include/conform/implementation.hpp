@@ -17,12 +17,17 @@ R compiled_once<Function, R (Class::*)(Args...)>::compiled(Class& self, Args... 
 }
 
 // An explicit instantiation may name a private member.
-template struct compiled_once<&printer::print>;
+template struct compiled_once<&store::print_form>;
 template struct compiled_once<&store::refresh_chain>;
 template struct compiled_once<&solver::keep_failure>;
 template struct compiled_once<&solver::judge_new>;
 template struct compiled_once<&solver::operate_on_forms>;
-template struct compiled_once<&invoker::invoke>;
+template struct compiled_once<&context::invoke>;
+template struct compiled_once<&learn_rank>;
+template struct compiled_once<&refuse_axis>;
+template struct compiled_once<&refuse_element>;
+template struct compiled_once<&scan_size>;
+template struct compiled_once<&scan_shape>;
 template struct compiled_once<&attributes::read_entries>;
 template struct compiled_once<&access::run_signature>;
 template struct compiled_once<&run_without_options>;
@@ -40,7 +45,11 @@ template struct compiled_once<&diagnose_negative>;
 template struct compiled_once<&diagnose_contract>;
 template struct compiled_once<&run_unplanned_contract>;
 template struct compiled_once<&diagnose>;
+template struct compiled_once<&known_sizes::assume>;
+template struct compiled_once<&known_sizes::equate>;
+template struct compiled_once<&ledger::run_evaluate>;
 template struct compiled_once<&ledger::run_check>;
+template registry* shared_registry<builtin_rules>();
 template struct compiled_once<&shared_registry<builtin_rules>>;
 
 // A list cannot be instantiated explicitly, but a table of addresses keeps its functions in this file.

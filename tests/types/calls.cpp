@@ -47,7 +47,7 @@ static_assert(std::same_as<infer_t<ops::matmul, any_shape, S<"[2,3]">>, any_shap
 // Calls and results work in constant expressions, failures too.
 static_assert(std::get<0>(widths(S<"[?,?]">{384, 1024}))[0] == 128);
 static_assert(widths.check(S<"[?,?]">{384, 1023}).error().message() ==
-              "widths: w axis 1 must be evenly divisible by 4 but is 1023; w is [384,1023]; its transpose would fit");
+              "widths: w axis 1 must be evenly divisible by 4 but is 1023; w is [384,1023]");
 static_assert((*same.check(any_shape{5}, S<"[?]">{5}))[0] == 5);
 
 TEST_CASE("a plan solves for variables") {

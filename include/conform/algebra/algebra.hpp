@@ -54,6 +54,9 @@ class algebra : public polynomials {
     return cancel(sum);
   }
 
+  // An id for the two together, which is no expression.
+  constexpr form pair_of(form p, form q) { return make_atom(form_kind::group, {p, q}); }
+
   constexpr form replace(form p, form symbol, form value) {
     return substitute(p, [&](form a) { return a == symbol ? value : of_atom(a); });
   }

@@ -11,6 +11,8 @@ namespace conform::detail {
 struct side_condition {
   form value;
   form divisor;  // `no_form` for a bound
+
+  friend constexpr bool operator==(side_condition, side_condition) = default;
 };
 using side_conditions = small_vector<side_condition>;
 

@@ -16,6 +16,7 @@ struct contract_terms {
   std::uint64_t growing = 0;  // a bit for each axis that may be larger than expected
   bool wants_integer = false;
   bool compares_element = true;
+  bool is_terse = false;     // a diagnostic has no title, and does not repeat the expected shape
   std::string_view title{};  // starts a diagnostic in place of "wrong shape for"
 
   constexpr void declare(attributes&) {}
@@ -61,10 +62,11 @@ struct contract : builtin<contract> {
     const dim_list wanted = expected.dims();
     tensor = terms.pack_at < 0 ? c.with_rank(tensor, wanted.size()) : c.with_rank_at_least(tensor, wanted.size());
     if (c.failed() || !tensor.rank()) return tensor;
+    engine& e = access::engine_of(c);
     dim_list dims = tensor.dims();
     for (int turn = 0; turn <= 2; ++turn) {
       for (int i = 0; i < wanted.size(); ++i) {
-        if (turn_of(access::engine_of(c), wanted[i]) != turn) continue;
+        if (solving_order(e, e.take(wanted[i]).dim) != turn) continue;
         const int axis = terms.pack_at >= 0 && i >= terms.pack_at ? i + dims.size() - wanted.size() : i;
         if ((terms.growing >> axis & 1U) != 0) {
           c.require_at_least(dims[axis], wanted[i], "it may grow but never shrink");
@@ -74,15 +76,6 @@ struct contract : builtin<contract> {
       }
     }
     return c.make_shape(dims);
-  }
-
-  // Numbers and names go first, then 4*H, then I+H, so that each finds the names before it bound.
-  static constexpr int turn_of(engine& e, dim_handle size) {
-    const form written = e.dims[e.take(size).dim].made;
-    if (written <= known || e.pool.sole_atom(written) != no_form) return 0;
-    algebra::form_list names;
-    e.pool.collect_symbols(written, names);
-    return names.size() > 1 ? 2 : 1;
   }
 };
 
@@ -111,17 +104,15 @@ class named_contract {
   constexpr diagnostic complete(diagnostic error, const text& expected, const text& actual) const {
     const std::string_view name = parameters_[1].name;
     for (int i = error.origins.size(); i-- > 0;) {
-      if (error.origins[i].variable.empty() && error.origins[i].input == "expected") error.origins.erase(i);
+      if (error.origins[i].variable.empty() && error.origins[i].input_index == 0) error.origins.erase(i);
     }
-    error.rule = title_;
-    error.note.append(error.note.empty() ? "" : "; ", "expected ", expected);
-    if (error.input.empty()) error.input = name;
-    error.shape = {};
-    if (error.input == name) {
-      error.shape = actual;
-    } else {
-      error.note.append("; ", name, " is ", actual);
-    }
+    const bool is_about_tensor = error.input_index == 1 || error.input.empty();
+    error.input_index = {};
+    error.rule = either(!terms_.value.is_terse, title_, {});
+    error.shape = either(is_about_tensor, actual, {});
+    if (is_about_tensor) error.input = name;
+    if (!terms_.value.is_terse) error.note.append(error.note.empty() ? "" : "; ", "expected ", expected);
+    if (!is_about_tensor) error.note.append(error.note.empty() ? "" : "; ", name, " is ", actual);
     if (error.hint.empty() && !error.witness.empty()) error.hint = "use cast if they are meant to be equal";
     return error;
   }
@@ -136,14 +127,6 @@ class named_contract {
 
 // What a tensor is called where its caller gave no name.
 inline constexpr std::string_view unnamed_tensor = "tensor";
-
-constexpr text without_spaces(std::string_view notation) {
-  text out;
-  for (const char c : notation) {
-    if (!is_space(c)) out.append(c);
-  }
-  return out;
-}
 
 template <shape_like Shape>
 constexpr any_shape as_any_shape(const Shape& shape) {

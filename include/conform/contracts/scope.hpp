@@ -18,13 +18,13 @@ namespace conform {
 class size_scope {
   // Whether the refined shape has nothing to teach. It does not show a `...batch`, or the 4*H of a known size.
   template <fixed_string Pattern, class Shape>
-  constexpr bool is_old_news(const Shape& refined) const {
+  constexpr bool teaches_nothing(const Shape& refined) const {
     if constexpr (detail::static_rank<Shape> < 0 || !is_plain(Pattern.view())) {
       return false;
     } else {
       const detail::dim_descriptor* dim = detail::describe<Shape>::argument.dims;
       for (const std::int64_t size : refined.sizes()) {
-        if (!sizes_.agrees(dim++->symbol, size)) return false;
+        if (!sizes_.sizes().agrees(dim++->symbol, size)) return false;
       }
       return true;
     }
@@ -32,7 +32,7 @@ class size_scope {
 
   template <fixed_string Pattern, class T, class Shape>
   constexpr result<void> enter(const T& t, const Shape& refined, std::string_view name) {
-    if (is_old_news<Pattern>(refined)) return {};
+    if (teaches_nothing<Pattern>(refined)) return {};
     const auto actual = detail::shape_near<detail::pattern_rank<Pattern>>(t, name);
     const result<any_shape> agreed =
         sizes_.check(detail::fixed_terms<Pattern>::value, nullptr, detail::as_any_shape(actual), name);
@@ -111,7 +111,7 @@ class size_scope {
   }
 
   // `B=32, D=512`, in the order that they were learnt.
-  constexpr text to_text() const { return sizes_.to_text(); }
+  constexpr text to_text() const { return sizes_.sizes().to_text(); }
 
  private:
   static constexpr bool is_plain(std::string_view pattern) {

@@ -24,9 +24,10 @@ concept complex_number = std::floating_point<typename T::value_type> && requires
   { z.imag() } -> std::same_as<typename T::value_type>;
 };
 
-// Such as `i` and 32; `unspecified` if there is no such type.
+// Such as `i` and 32; `other` if the notation has no such type.
 constexpr element_type element_of_width(std::string_view family, std::size_t bits) {
-  return element_named(text::of(family, bits));
+  const element_type named = element_named(text::of(family, bits));
+  return named != element_type::unspecified ? named : element_type::other;
 }
 
 template <class T>
@@ -40,7 +41,7 @@ constexpr element_type builtin_element() {
   } else if constexpr (complex_number<T>) {
     return element_of_width("c", 8 * sizeof(T));
   } else {
-    return element_type::unspecified;
+    return std::floating_point<T> ? element_type::other : element_type::unspecified;
   }
 }
 
@@ -86,7 +87,7 @@ template <class T>
 struct number_block {};
 
 template <class T>
-  requires(element_type_of<T> != element_type::unspecified || std::floating_point<T>)
+  requires(element_type_of<T> != element_type::unspecified)
 struct number_block<T> {
   static constexpr auto shape(const auto&... outer) { return shape_holding<T>(outer...); }
 };

@@ -254,26 +254,6 @@ class tree_comparison {
     return leaves(expected, actual, name);
   }
 
- private:
-  constexpr bool is_skipped(const shape_tree& a, const shape_tree& b) const {
-    if (a.kind() != tree_kind::other && b.kind() != tree_kind::other) return false;
-    return of_types_ || (a.kind() < tree_kind::list && b.kind() < tree_kind::list);
-  }
-
-  static constexpr std::string_view subject(std::string_view path) { return path.empty() ? "state" : path; }
-
-  static constexpr const shape_tree& counterpart(const shape_tree& expected, int i, const shape_tree& actual) {
-    return expected.kind() == tree_kind::list ? actual[i] : actual[expected.name(i)];
-  }
-
-  // The first field of `a` that `b` lacks.
-  static constexpr const shape_tree* stray_field(const shape_tree& a, const shape_tree& b) {
-    for (int i = 0; i < a.size(); ++i) {
-      if (b.find(a.name(i)) == nullptr) return &a[i];
-    }
-    return nullptr;
-  }
-
   constexpr result<void> structure(const shape_tree& expected, const shape_tree& actual, std::string_view path) const {
     if (is_skipped(expected, actual)) return {};
     text difference;
@@ -299,6 +279,26 @@ class tree_comparison {
     return {};
   }
 
+ private:
+  constexpr bool is_skipped(const shape_tree& a, const shape_tree& b) const {
+    if (a.kind() != tree_kind::other && b.kind() != tree_kind::other) return false;
+    return of_types_ || (a.kind() < tree_kind::list && b.kind() < tree_kind::list);
+  }
+
+  static constexpr std::string_view subject(std::string_view path) { return path.empty() ? "state" : path; }
+
+  static constexpr const shape_tree& counterpart(const shape_tree& expected, int i, const shape_tree& actual) {
+    return expected.kind() == tree_kind::list ? actual[i] : actual[expected.name(i)];
+  }
+
+  // The first field of `a` that `b` lacks.
+  static constexpr const shape_tree* stray_field(const shape_tree& a, const shape_tree& b) {
+    for (int i = 0; i < a.size(); ++i) {
+      if (b.find(a.name(i)) == nullptr) return &a[i];
+    }
+    return nullptr;
+  }
+
   constexpr result<void> leaves(const shape_tree& expected, const shape_tree& actual, std::string_view path) {
     if (is_skipped(expected, actual)) return {};
     if (expected.kind() == tree_kind::leaf) return leaf(expected, actual.shape(), subject(path));
@@ -310,7 +310,7 @@ class tree_comparison {
   }
 
   constexpr result<void> leaf(const shape_tree& expected, const any_shape& actual, std::string_view path) {
-    if (is_old_news(expected.shape(), actual)) return {};
+    if (teaches_nothing(expected.shape(), actual)) return {};
     if (of_types_ && !is_worth_running(expected.shape(), actual)) return {};
     contract_terms terms;
     for (int i = 0; i < limits::rank; ++i) terms.growing |= std::uint64_t{expected.may_grow(i)} << i;
@@ -331,12 +331,12 @@ class tree_comparison {
     return true;
   }
 
-  constexpr bool is_old_news(const any_shape& expected, const any_shape& actual) const {
+  constexpr bool teaches_nothing(const any_shape& expected, const any_shape& actual) const {
     if (!actual.is_fully_known() || expected.rank() != actual.rank() || actual.rank() > limits::rank) return false;
     if (expected.element() != actual.element() && expected.element() != element_type::unspecified) return false;
     for (int i = 0; i < actual.rank(); ++i) {
       if (!actual.symbol(i).empty() && actual.symbol(i) != expected.symbol(i)) return false;
-      if (expected[i] != actual[i] || !sizes_.agrees(expected.symbol(i), actual[i].value_or(0))) return false;
+      if (expected[i] != actual[i] || !sizes_.sizes().agrees(expected.symbol(i), actual[i].value_or(0))) return false;
     }
     return true;
   }

@@ -9,6 +9,18 @@
 #include "conform/support/text.hpp"
 
 namespace conform {
+namespace detail {
+
+constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+
+constexpr bool has_letter(std::string_view words) {
+  for (const char c : words) {
+    if (is_letter(c)) return true;
+  }
+  return false;
+}
+
+}  // namespace detail
 
 enum class error_kind : unsigned char {
   rank,
@@ -67,7 +79,9 @@ struct diagnostic {
   std::optional<int> input_index{};
   std::optional<std::int64_t> expected_size{};
   std::optional<std::int64_t> actual_size{};
-  std::source_location where{};  // the call at fault; its line is 0 if that is not known
+  std::source_location where{};    // the call at fault; its line is 0 if that is not known
+  bool quotes_rule_names = false;  // so the message marks the caller's own names as `your B`
+  bool hints_at_swap = false;
 
   // One line of ASCII without quotes or backslashes, which GCC 12 would print escaped.
   constexpr text message() const { return detail::compiled_once<&diagnostic::word>::call(*this); }
@@ -84,10 +98,10 @@ struct diagnostic {
     if (!d.rule.empty()) out.append(d.rule, ": ");
     const bool compares = !d.expected.empty() || !d.formula.empty();
     out.append(detail::either(compares, d.comparison(), d.note));
-    for (int i = 0; i < d.origins.size(); ++i) out.append(i == 0 ? " (" : ", ", describe(d.origins[i]));
+    for (int i = 0; i < d.origins.size(); ++i) out.append(i == 0 ? " (" : ", ", d.describe(d.origins[i]));
     if (!d.origins.empty()) out.append(')');
     if (compares && !d.note.empty()) out.append("; ", d.note);
-    if (!d.witness.empty()) out.append("; they differ when ", d.witness);
+    if (!d.witness.empty()) out.append("; they differ when ", d.marked(d.witness));
     if (!d.shape.empty()) out.append("; ", d.input, " is ", d.shape);
     if (!d.hint.empty()) out.append("; ", d.hint);
     return printable(out);
@@ -96,8 +110,8 @@ struct diagnostic {
   constexpr text comparison() const {
     text out = input;
     if (axis) out.append(input.empty() ? "axis " : " axis ", *axis);
-    out.append(" must be ", relation(), formula, !formula.empty() && !expected.empty() ? " = " : "", expected);
-    if (!actual.empty()) out.append(" but is ", actual);
+    out.append(" must be ", relation(), formula, !formula.empty() && !expected.empty() ? " = " : "", marked(expected));
+    if (!actual.empty()) out.append(" but is ", marked(actual));
     return out;
   }
 
@@ -111,8 +125,12 @@ struct diagnostic {
     }
   }
 
-  static constexpr text describe(const size_origin& origin) {
-    text out = text::of(origin.variable, origin.variable.empty() ? "" : " = ", origin.value);
+  constexpr text marked(const text& size) const {
+    return text::of(quotes_rule_names && detail::has_letter(size) ? "your " : "", size);
+  }
+
+  constexpr text describe(const size_origin& origin) const {
+    text out = text::of(origin.variable, origin.variable.empty() ? "" : " = ", marked(origin.value));
     if (!origin.input.empty()) out.append(" from ", origin.input);
     if (!origin.input.empty() && origin.axis >= 0) out.append(" axis ", origin.axis);
     return out;

@@ -40,18 +40,13 @@ class explainer {
 
   // A diagnostic about a shape as a whole.
   constexpr diagnostic about(int shape, int hint, error_kind kind, const text& expected, const text& actual) {
+    const int i = input_of(shape, hint);
     return located({.kind = kind,
                     .input = shape_name(shape, hint),
                     .expected = expected,
                     .actual = actual,
-                    .shape = either(input_of(shape, hint) >= 0, store_.print_shape(shape), {})});
-  }
-
-  constexpr diagnostic axis_out_of_range(int shape, int hint, int64_t axis, int extra = 0) {
-    diagnostic out = about(shape, hint, error_kind::axis, {}, {});
-    const text name = either(extra == 0, out.input, "the result");
-    out.note = axis_error(name, axis, store_.rank(shape) + extra).note;
-    return out;
+                    .shape = either(i >= 0, store_.print_shape(shape), {}),
+                    .input_index = i >= 0 ? std::optional(i) : std::nullopt});
   }
 
   // Why `c` is false or, if it has not `failed`, what it asks for.
@@ -74,6 +69,7 @@ class explainer {
     if (failed)
       out_.actual =
           either(c.kind == relation::pinned, text::of(store_.dims[c.subject.dim].value), value(c.subject.dim));
+    if (failed) out_.actual_size = number(c.subject.dim);
     if (failed && c.kind != relation::pinned) note_names(c);
     return finish();
   }
@@ -123,16 +119,22 @@ class explainer {
   constexpr bool has_name(int dim) { return !store_.symbol(dim).empty(); }
 
   // An open condition is told by what was known when it arose, since unification has since made its sides alike.
-  constexpr text value(int dim) {
+  constexpr bool is_unknown(int dim) {
     const form made = store_.dims[dim].made;
-    const bool forgotten = as_made_ && (made == unbound || (made != known && store_.pool[made].has_unknown));
-    return either(!forgotten, store_.print_dim(dim), "?");
+    if (as_made_ && (made == unbound || (made != known && store_.pool[made].has_unknown))) return true;
+    return !store_.is_known(store_.root(dim)) && !has_name(dim);
+  }
+  constexpr text value(int dim) { return either(!is_unknown(dim), store_.print_dim(dim), "?"); }
+  constexpr std::optional<int64_t> number(int dim) {
+    const int top = store_.root(dim);
+    return store_.is_known(top) && !is_unknown(dim) ? std::optional(store_.dims[top].value) : std::nullopt;
   }
 
   constexpr void set_subject(operand subject, bool with_shape) {
     const int place = place_of(subject);
     if (place >= 0) {
       out_.input = signature().input_name(place / limits::rank);
+      out_.input_index = place / limits::rank;
       out_.axis = place % limits::rank;
       if (with_shape) out_.shape = store_.print_shape(input(place / limits::rank));
     } else if (const variable_record* v = variable_of(subject)) {
@@ -150,7 +152,8 @@ class explainer {
     const int place = place_of(other);
     const variable_record* v = variable_of(other);
     const text size = value(other.dim);
-    if (place >= 0 && size == "?") {
+    out_.expected_size = number(other.dim);
+    if (place >= 0 && is_unknown(other.dim)) {
       out_.formula = axis_name(place);
     } else if (place >= 0 && (v == nullptr || subject_has_name || has_name(other.dim))) {
       // Beside the caller's names, the rule's name for an axis would only confuse.
@@ -158,8 +161,8 @@ class explainer {
     } else if (const text words = formula(other).words; words != size) {
       out_.formula = words;
     }
-    if (size != "?" || out_.formula.empty()) out_.expected = size;
-    if (v != nullptr && place < 0 && out_.origins.size() == 1 && out_.origins[0].input.empty()) out_.origins.pop_back();
+    if (!is_unknown(other.dim) || out_.formula.empty()) out_.expected = size;
+    if (v != nullptr && place < 0 && out_.origins.size() == 1 && !out_.origins[0].input_index) out_.origins.pop_back();
   }
 
   // An axis that says B, or P+T, against the values that those names already have.
@@ -167,7 +170,8 @@ class explainer {
     const form f = store_.dims[expression].made;
     out_.formula = printer::print(store_.pool, f).words;
     if (const form now = store_.by_pins(store_.current(f)); store_.pool.is_number(now)) {
-      out_.expected = text::of(store_.pool.leading(now));
+      out_.expected_size = store_.pool.leading(now);
+      out_.expected = text::of(*out_.expected_size);
     } else {
       out_.note = text::of("no sizes make ", out_.formula, " equal ", store_.dims[subject].value);
     }
@@ -176,7 +180,8 @@ class explainer {
     for (const form name : names) {
       const dim_record record = store_.dims[store_.dim_of(name)];
       if (record.expression != known) continue;
-      add_origin({store_.pool.name_of(name), text::of(record.value), {}, 0}, place_of({record.a, -1}));
+      add_origin({store_.pool.name_of(name), text::of(record.value), {}, 0, {}, record.value},
+                 place_of({record.a, -1}));
     }
     callers_names_ = true;
   }
@@ -208,7 +213,7 @@ class explainer {
     const text size = value(o.dim);
     if (const int place = place_of(o); place >= 0) {
       add_origin({}, o.dim, place);
-      if (size == "?") return {axis_name(place), binding::sum};
+      if (is_unknown(o.dim)) return {axis_name(place), binding::sum};
     } else if (store_.dims[o.dim].from == source::operation && is_local(o.dim) && depth < deepest && ++visited_ < 64) {
       return recipe(o.dim, depth);
     }
@@ -234,18 +239,19 @@ class explainer {
   constexpr void add_origin(std::string_view variable, int dim, int place) {
     if (const dim_record top = store_.dims[store_.find(dim)];
         store_.dims[dim].made == unbound && top.from <= source::variable) {
-      if (const int teacher = place_of({top.b, -1}); teacher >= 0) place = teacher;
+      if (const int learnt_from = place_of({top.b, -1}); learnt_from >= 0) place = learnt_from;
     }
-    if (const text size = value(dim); size != "?") add_origin({variable, size, {}, 0}, place);
+    if (!is_unknown(dim)) add_origin({variable, value(dim), {}, 0, {}, number(dim)}, place);
   }
 
   constexpr void add_origin(size_origin origin, int place) {
     if (place >= 0) {
       origin.input = signature().input_name(place / limits::rank);
+      origin.input_index = place / limits::rank;
       origin.axis = place % limits::rank;
     }
     for (const size_origin& o : out_.origins) {
-      if (o.variable == origin.variable && o.input == origin.input && o.axis == origin.axis) return;
+      if (o.variable == origin.variable && o.input_index == origin.input_index && o.axis == origin.axis) return;
     }
     out_.origins.push_back(origin);
   }
@@ -254,23 +260,8 @@ class explainer {
   constexpr diagnostic finish() {
     bool rules_names = false;
     for (const size_origin& o : out_.origins) rules_names = rules_names || !o.variable.empty();
-    if ((rules_names || has_letter(out_.formula)) && !callers_names_ && frame_ >= 0) {
-      mark_as_callers(out_.expected);
-      mark_as_callers(out_.actual);
-      for (size_origin& o : out_.origins) mark_as_callers(o.value);
-      if (!out_.witness.empty()) out_.witness = text::of("your ", out_.witness);
-    }
+    out_.quotes_rule_names = (rules_names || has_letter(out_.formula)) && !callers_names_ && frame_ >= 0;
     return located(out_);
-  }
-
-  static constexpr bool has_letter(const text& t) {
-    for (const char c : t.view()) {
-      if (is_letter(c)) return true;
-    }
-    return false;
-  }
-  static constexpr void mark_as_callers(text& size) {
-    if (has_letter(size)) size = text::of("your ", size);
   }
 
   store& store_;

@@ -97,8 +97,8 @@ class program_builder {
     const auto is = [&](int r, int64_t value) {
       return steps[r].kind == step_kind::constant && steps[r].value == value;
     };
-    if (kind == step_kind::quotient && steps[b].kind == step_kind::constant) kind = step_kind::compute;
-    if (kind == step_kind::compute) {
+    if (kind == step_kind::quotient && steps[b].kind == step_kind::constant && !is(b, 0)) kind = step_kind::compute;
+    if (kind == step_kind::compute && steps[a].kind != step_kind::partial_product) {
       if (op <= size_op::subtract ? is(b, 0) : op <= size_op::floor_divide && is(b, 1)) return a;
       if ((op == size_op::add && is(a, 0)) || (op == size_op::multiply && is(a, 1))) return b;
     }
@@ -107,11 +107,13 @@ class program_builder {
   constexpr int emit(size_op op, int a, int b) { return emit(step_kind::compute, op, a, b); }
 
   constexpr int by_recipe(const dim_record& d) {
-    if (d.from == source::name || d.from == source::variable) return d.a >= 0 ? size_of(d.a) : none;
+    if (d.from == source::name) return d.expression == known ? constant(d.value) : none;
+    if (d.from == source::variable) return d.a >= 0 ? size_of(d.a) : none;
     if (d.from < source::operation) return none;
     const int a = size_of(d.a);
     const int b = size_of(d.b);
-    if (d.from == source::operation) return emit(d.op, a, b);
+    if (d.from == source::operation)
+      return emit(d.is_partial_product ? step_kind::partial_product : step_kind::compute, d.op, a, b);
     return emit(d.from == source::quotient ? step_kind::quotient : step_kind::broadcast, size_op::divide, a, b);
   }
 
@@ -222,7 +224,7 @@ class program_builder {
       if (cofactor == no_form || pool.is_zero(cofactor) || !(any_factor || pool.is_rational(cofactor))) continue;
       // size * scale = step * name + base, all whole
       const form scale = pool.as_fraction(e.expression).divisor;
-      const int64_t sign = pool.leading(cofactor) < 0 ? -1 : 1;
+      const int64_t sign = pool.leading(cofactor) < 0 && !pool.nonnegative(cofactor) ? -1 : 1;
       const form step_form = pool.apply(size_op::multiply, pool.scale(cofactor, sign), scale);
       if (!pool.nonnegative(step_form)) continue;
       const int step_size = evaluate(step_form);

@@ -40,11 +40,12 @@ struct dim_record {
 
   form made;  // `expression` at the start
   int a;
-  int b;  // for an unknown that has been bound: the dimension that it was learnt from
+  int b;  // for a bound unknown: the dimension that it was learnt from; for a name: its latest assumption
   source from;
   size_op op;
   bool may_be_negative;
   bool is_callers;  // the caller wrote it in their own names, so its recipe is not the rule's formula
+  bool is_partial_product;
 };
 
 struct shape_record {
@@ -65,6 +66,8 @@ struct attachment_record {
   int first_content;
   int content_count;
 };
+
+inline constexpr attachment_record nothing_attached{0, -1, 0, -1};
 
 // A dimension, and the input axis through which a rule reached it. One dimension can stand in several inputs.
 struct operand {

@@ -16,9 +16,11 @@ class solver : public store {
   bool names_are_promises = true;  // if not, an equation that holds for only some values of its names stays open
   role new_conditions = role::checked;
   outcome failure;
+  int failed_frame = -1;  // where it happened
+  int failed_dim = -1;    // the subject of the condition that failed, if one did
 
   // Fails. True if this is the first failure and its diagnostic will be read: the caller must then `report` it.
-  constexpr bool fails_aloud() {
+  constexpr bool starts_failure() {
     const bool is_first = !failed;
     failed = true;
     return is_first && !quiet;
@@ -28,6 +30,7 @@ class solver : public store {
     compiled_once<&solver::keep_failure>::call(*this, error, in_frame);
   }
   [[gnu::cold, gnu::noinline]] constexpr void keep_failure(const diagnostic& error, int in_frame) {
+    failed_frame = in_frame >= 0 ? in_frame : frame;
     failure = outcome(new diagnostic(explainer(*this, in_frame).located(error)));
   }
   [[gnu::cold, gnu::noinline]] constexpr void report(error_kind kind, text_pieces sentence) {
@@ -36,7 +39,7 @@ class solver : public store {
     report(error);
   }
   [[gnu::cold, gnu::noinline]] constexpr void fail(error_kind kind, text_pieces sentence) {
-    if (fails_aloud()) report(kind, sentence);
+    if (starts_failure()) report(kind, sentence);
   }
 
   [[gnu::noinline]] constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
@@ -68,7 +71,7 @@ class solver : public store {
   [[gnu::noinline]] constexpr void judge_new(relation kind, operand subject, operand other, const char* reason,
                                              int related) {
     if (failed) return;
-    const condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
+    condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
     const ruling r = judge(c, -1);
     if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);
     if (!waking_ && !woken_.empty()) judge_woken();
@@ -109,7 +112,7 @@ class solver : public store {
       dims[dim].may_be_negative = op == size_op::subtract || dims[a.dim].may_be_negative || dims[b.dim].may_be_negative;
     }
     if (dims[dim].expression == unbound) mark_partial();  // too large to reason about
-    if (numbers && !fits && fails_aloud()) report(explainer(*this).overflow(dim));
+    if (numbers && !fits && starts_failure()) report(explainer(*this).overflow(dim));
     return dim;
   }
 
@@ -159,17 +162,12 @@ class solver : public store {
       const int index = woken_[i];
       if (!conditions[index].open || conditions[index].version == version) continue;
       conditions.edit(index).version = version;
-      const condition c = conditions[index];
+      condition c = conditions[index];
       const int running = std::exchange(frame, c.frame >= 0 ? c.frame : frame);
-      const ruling r = judge(c, index);
+      c.open = judge(c, index) == ruling::open;
       frame = running;
-      if (r == ruling::open) {
-        watch(index);
-      } else {
-        conditions.edit(index).open = false;
-        // A subject that has turned out to be a name may no longer be 1.
-        if (r == ruling::assumed && c.kind == relation::stretches) conditions.edit(index).kind = relation::equal;
-      }
+      conditions.edit(index) = c;
+      if (c.open) watch(index);
     }
     woken_.truncate(0);
     waking_ = false;
@@ -185,6 +183,24 @@ class solver : public store {
       const int added = watchers.push_back({index, -1});
       append_watchers(dim_of(s), added, added);
     }
+    const int x = root(c.subject.dim);
+    const int y = root(c.other.dim);
+    if (c.kind > relation::divisible || has_unknown(x) || has_unknown(y)) return;
+    if (c.kind == relation::divisible) assume({form_of(x), form_of(y)}, symbols);
+    if (c.kind == relation::equal || c.kind == relation::at_least) assume({difference(x, y), no_form}, symbols);
+    if (c.kind == relation::equal || c.kind == relation::at_most) assume({difference(y, x), no_form}, symbols);
+  }
+
+  // Lists an assumption under each of its names, unless it is there already.
+  constexpr void assume(side_condition fact, const algebra::form_list& names) {
+    const form key = pool.pair_of(fact.value, fact.divisor != no_form ? fact.divisor : pool.number(0));
+    const int seen = pool[key].link;  // an undo may have dropped it
+    if (key == no_form || (seen >= 0 && seen < assumptions.size() && assumptions[seen] == fact)) return;
+    pool.set_link(key, assumptions.push_back(fact));
+    for (const form name : names) {
+      const int entry = watchers.push_back({assumptions.size() - 1, dims[dim_of(name)].b});
+      dims.edit(dim_of(name)).b = entry;
+    }
   }
 
   constexpr void append_watchers(int top, int first, int last) {
@@ -194,15 +210,15 @@ class solver : public store {
     d.last_watcher = last;
   }
 
-  // Gives an unbound root a value, which `teacher` led to.
-  constexpr void bind(int top, form f, int teacher) {
+  // Gives an unbound root a value, which was learnt from another dimension.
+  constexpr void bind(int top, form f, int learnt_from) {
     for (int w = dims[top].first_watcher; w >= 0; w = watchers[w].next) woken_.push_back(watchers[w].condition);
     const bool is_number = pool.is_number(f);
     dim_record& d = dims.edit(top);
     d.expression = is_number ? known : f;
     d.value = is_number ? pool.leading(f) : 0;
     d.first_watcher = -1;
-    if (d.from <= source::variable) d.b = teacher;
+    if (d.from <= source::variable) d.b = learnt_from;
     d.version = ++version;
   }
 
@@ -214,11 +230,12 @@ class solver : public store {
   }
 
   [[gnu::cold, gnu::noinline]] constexpr ruling refute(const condition& c, const text& values = {}) {
-    if (fails_aloud()) report(explainer(*this, c.frame).explain(c, true, values), c.frame);
+    failed_dim = c.subject.dim;
+    if (starts_failure()) report(explainer(*this, c.frame).explain(c, true, values), c.frame);
     return ruling::refuted;
   }
 
-  constexpr ruling judge(const condition& c, int index) {
+  constexpr ruling judge(condition& c, int index) {
     if (c.kind == relation::pinned) return judge_pin(c, index);
     const int x = root(c.subject.dim);
     const int y = root(c.other.dim);
@@ -239,11 +256,14 @@ class solver : public store {
 
   constexpr form difference(int x, int y) { return pool.apply(size_op::subtract, form_of(x), form_of(y)); }
 
-  constexpr ruling judge_stretch(const condition& c, int x, int y) {
+  // Only a plain 1 stretches, so once the subject is seen to be anything else, the condition is an equation.
+  constexpr ruling judge_stretch(condition& c, int x, int y) {
     if (is_plain(x, 1)) return ruling::proved;
     const bool target_is_one = is_known(y) && dims[y].value == 1;
     if (has_unknown(x) && !target_is_one) return form_of(x) == form_of(y) ? ruling::proved : ruling::open;
-    return judge_equal(c, x, y);
+    const ruling r = judge_equal(c, x, y);
+    c.kind = relation::equal;
+    return r;
   }
 
   constexpr ruling judge_broadcast(const condition& c, int x, int y) {
@@ -276,13 +296,26 @@ class solver : public store {
     return names_are_promises ? search(c, gap) : ruling::open;
   }
 
-  // A search reads every condition, so those that find nothing are rationed to keep the total time linear.
+  // Looks for values of the names that make `gap` other than 0, and that meet every assumption tied to those names.
   constexpr ruling search(const condition& c, form gap) {
-    if (read_in_vain_ > int64_t{32} * conditions.size() && conditions.size() > 64) return ruling::open;
-    const witness values(pool, gap, pool.number(0), assumptions());
-    if (values) return refute(c, values.describe());
-    read_in_vain_ += conditions.size();
-    return ruling::open;
+    constexpr int most_assumptions = 256;
+    algebra::form_list names;
+    pool.collect_symbols(gap, names);
+    small_vector<int> found;
+    side_conditions tied;
+    for (int i = 0; i < names.size(); ++i) {
+      for (int w = dims[dim_of(names[i])].b; w >= 0; w = watchers[w].next) {
+        if (found.contains(watchers[w].condition)) continue;
+        if (found.push_back(watchers[w].condition) == most_assumptions) return ruling::open;
+        const side_condition fact = assumptions[found.back()];
+        tied.insert(0, names_pinned ? side_condition{current(fact.value), current(fact.divisor)} : fact);
+        if (tied[0].value == no_form) return ruling::open;
+        pool.collect_symbols(tied[0].value, names);
+        pool.collect_symbols(tied[0].divisor, names);
+      }
+    }
+    const witness values(pool, gap, pool.number(0), tied);
+    return values ? refute(c, values.describe()) : ruling::open;
   }
 
   // Binding a variable of the running rule defines it. Binding any other unknown is a claim about real sizes.
@@ -337,6 +370,10 @@ class solver : public store {
     if (!pool.is_rational(cofactor) && !(is_variable && pool.is_whole(cofactor) && pool.nonnegative(cofactor))) {
       return ruling::open;
     }
+    if (!pool.is_rational(cofactor) && form_of(root(fixed.dim)) == rest &&
+        !pool.nonnegative(pool.offset(cofactor, -1))) {
+      return ruling::open;  // 0 = B*T holds for every T if B is the 0
+    }
     const role saved = std::exchange(new_conditions, is_variable ? new_conditions : role::implied);
     const int solution = isolate(fixed, holder, cofactor, rest);
     new_conditions = saved;
@@ -349,7 +386,7 @@ class solver : public store {
   // The u of fixed = holder = cofactor * u + rest, on condition that it is a size.
   constexpr int isolate(operand fixed, operand holder, form cofactor, form rest) {
     const form target = form_of(root(fixed.dim));
-    const bool falling = pool.leading(cofactor) < 0;
+    const bool falling = pool.is_rational(cofactor) && pool.leading(cofactor) < 0;
     const form step = falling ? pool.negate(cofactor) : cofactor;
     const form distance = falling ? pool.subtract(rest, target) : pool.subtract(target, rest);
     const form solution = pool.apply(size_op::divide, distance, step);
@@ -397,25 +434,8 @@ class solver : public store {
     return ruling::proved;
   }
 
-  // What the names are known to satisfy, which a counterexample must respect.
-  constexpr side_conditions assumptions() {
-    side_conditions out;
-    for (int i = 0; i < conditions.size(); ++i) {
-      const condition c = conditions[i];
-      if (!c.open || c.kind > relation::divisible) continue;
-      const int x = root(c.subject.dim);
-      const int y = root(c.other.dim);
-      if (has_unknown(x) || has_unknown(y)) continue;
-      if (c.kind == relation::divisible) out.push_back({form_of(x), form_of(y)});
-      if (c.kind == relation::equal || c.kind == relation::at_least) out.push_back({difference(x, y), no_form});
-      if (c.kind == relation::equal || c.kind == relation::at_most) out.push_back({difference(y, x), no_form});
-    }
-    return out;
-  }
-
   small_vector<int, 8> woken_;
   bool waking_ = false;
-  int64_t read_in_vain_ = 0;
 };
 
 }  // namespace conform::detail

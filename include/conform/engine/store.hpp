@@ -5,6 +5,7 @@
 
 #include "conform/algebra/algebra.hpp"
 #include "conform/algebra/printer.hpp"
+#include "conform/algebra/witness.hpp"
 #include "conform/engine/records.hpp"
 #include "conform/notation/any_shape.hpp"
 
@@ -71,16 +72,18 @@ class store {
   small_vector<variable_record, 16> variables;
   small_vector<frame_record, 2> frames;
   small_vector<char, 128> chars;
-  small_vector<int> pins;  // conditions that pin an expression whose names are not determined
-  int frame = -1;          // the one that is running
-  int version = 0;         // rises with each binding
+  side_conditions assumptions;  // open conditions on names alone, each once
+  small_vector<int> pins;       // conditions that pin an expression whose names are not determined
+  int frame = -1;               // the one that is running
+  int version = 0;              // rises with each binding
   bool names_pinned = false;
 
   // ---- Dimensions
 
   constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1, size_op op = {}) {
     const int dim = dims.size_;
-    *dims.extend(1) = {value, expression, no_form, dim, version, -1, -1, expression, a, b, from, op, value < 0, false};
+    *dims.extend(1) = {value, expression, no_form, dim, version,   -1,    -1,   expression,
+                       a,     b,          from,    op,  value < 0, false, false};
     return dim;
   }
   constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }
@@ -109,6 +112,16 @@ class store {
     dims[dim].version = -1;
     return dim;
   }
+
+  // The record of each name, oldest first.
+  constexpr small_vector<int> names() const {
+    small_vector<int> all;
+    for (int dim = 0; dim < dims.size(); ++dim) {
+      if (dims[dim].from == source::name) all.push_back(dim);
+    }
+    return all;
+  }
+  constexpr text name_at(int dim) const { return pool.name_of(pool.sole_atom(dims[dim].made)); }
 
   constexpr int dim_of(form symbol) const {
     return pool.kind(symbol) == form_kind::name ? pool[symbol].link : static_cast<int>(pool.word(symbol, 0));
@@ -182,6 +195,39 @@ class store {
     return shape;
   }
 
+  // Its sizes are real ones that a caller may give later, unless they are a rule's own `variable`s.
+  [[gnu::noinline]] constexpr int unknown_shape(int rank, element_type element = {}, bool is_given = false) {
+    const int first = axes.size();
+    for (int i = 0; i < rank; ++i) axes.push_back(is_given ? add_dim(source::given, unbound) : unknown());
+    return add_shape(first, rank, element);
+  }
+
+  // A new record for the same axes. It repeats a known rank, so that readers need not follow its link.
+  constexpr int view_of(int shape) {
+    shape_record view = shapes[shape];
+    view.link = structure(shape);
+    view.unchecked = false;
+    return shapes.push_back(view);
+  }
+
+  constexpr int with_element(int shape, element_type element) {
+    if (shapes[shape].element == element) return shape;
+    const int view = view_of(shape);
+    shapes[view].element = element;
+    return view;
+  }
+
+  // Whether they are known to have the same sizes, under the same names.
+  constexpr bool has_same_sizes(int a, int b) {
+    if (rank(a) != rank(b) || (rank(a) < 0 && structure(a) != structure(b))) return false;
+    for (int i = 0; i < rank(a); ++i) {
+      const int x = root(axis(a, i));
+      const int y = root(axis(b, i));
+      if (x != y && (form_of(x) != form_of(y) || (is_known(x) && dims[x].label != dims[y].label))) return false;
+    }
+    return true;
+  }
+
   // The record that holds the rank and axes of `shape`.
   constexpr int structure(int shape) {
     const shape_record* const all = shapes.data_;
@@ -229,7 +275,7 @@ class store {
     const form f = is_known(top) ? dims[top].label : dims[top].expression;
     if (f == no_form || has_unknown(top)) return {};
     if (const form atom = pool.sole_atom(f); atom != no_form && pool.is_symbol(atom)) return pool.name_of(atom);
-    if (pool[f].link < 0) pool.set_link(f, printed_.push_back(compiled_once<&printer::print>::call(pool, f).words));
+    if (pool[f].link < 0) pool.set_link(f, printed_.push_back(compiled_once<&store::print_form>::call(*this, f)));
     return printed_[pool[f].link];
   }
 
@@ -250,7 +296,7 @@ class store {
     table<shape_record, 40>::mark shapes;
     table<condition, 16>::mark conditions;
     table<watcher, 16>::mark watchers;
-    int axes, attachments, variables, frames, chars, pins, joined;
+    int axes, attachments, variables, frames, chars, assumptions, pins, joined;
   };
 
   [[gnu::always_inline]] constexpr mark begin_changes() {
@@ -263,6 +309,7 @@ class store {
             variables.size(),
             frames.size(),
             chars.size(),
+            assumptions.size(),
             pins.size(),
             joined_.size()};
   }
@@ -286,12 +333,30 @@ class store {
     variables.truncate(m.variables);
     frames.truncate(m.frames);
     chars.truncate(m.chars);
+    assumptions.truncate(m.assumptions);
     pins.truncate(m.pins);
     ++version;
   }
 
  private:
   static constexpr int most_pins = 64;  // only the latest are consulted, or many would take quadratic time
+
+  // Empty if the text would not parse back, being past a limit of the notation.
+  constexpr text print_form(form f) {
+    constexpr std::size_t surely_within = 64;
+    text words = printer::print(pool, f).words;
+    if (words.size() <= surely_within) return words;
+    scanner in(words, {});
+    shape_parser parser(in);
+    const size_syntax size = parser.sizes[parser.size()];
+    const auto leaf = [&](const size_token& token) {
+      return token.kind == token_kind::number ? pool.number(token.value)
+                                              : pool.of_atom(pool.name_atom(parser.name_of(token)));
+    };
+    const auto combine = [&](size_op op, form a, form b) { return pool.apply(op, a, b); };
+    if (in.failed() || fold_size(parser.tokens.data(), size, leaf, combine) == no_form) return {};
+    return words;
+  }
 
   [[gnu::noinline]] constexpr int find_far(int dim) {
     int top = dim;

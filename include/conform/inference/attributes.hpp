@@ -4,9 +4,10 @@
 #include <string_view>
 #include <type_traits>
 
+#include "conform/engine/lowering.hpp"
 #include "conform/inference/attribute_text.hpp"
 #include "conform/inference/attribute_values.hpp"
-#include "conform/inference/lowering.hpp"
+#include "conform/inference/handles.hpp"
 #include "conform/support/list_view.hpp"
 #include "conform/support/nearest.hpp"
 
@@ -155,7 +156,7 @@ class attributes {
 
   constexpr void check_read(detail::scanner& in, std::string_view name, std::string_view type, std::string_view value) {
     in.expect_end("the end of the value");
-    if (!in.failed() || !e_->fails_aloud()) return;
+    if (!in.failed() || !e_->starts_failure()) return;
     const diagnostic cause = in.error();
     diagnostic out = type_error(name, type, value);
     out.note = cause.note;
@@ -169,7 +170,7 @@ class attributes {
             .actual = detail::excerpt(value)};
   }
   constexpr void ill_typed(std::string_view name, std::string_view type, std::string_view value) {
-    if (e_->fails_aloud()) e_->report(type_error(name, type, value));
+    if (e_->starts_failure()) e_->report(type_error(name, type, value));
   }
 
   // Python's None leaves the default.
@@ -197,7 +198,7 @@ class attributes {
       if (takes_any) {
         others_.push_back(entry);
         entries_.erase(i--);
-      } else if (e_->fails_aloud()) {
+      } else if (e_->starts_failure()) {
         e_->report(unknown_attribute(entry.name, names));
       }
     }

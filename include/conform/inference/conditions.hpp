@@ -123,14 +123,14 @@ class replay {
       if (!e_.is_known(c.subject.dim) || !e_.is_known(c.other.dim)) {
         if (undecided < 0) undecided = i;
       } else if (!holds(c.kind, e_.dims[c.subject.dim].value, e_.dims[c.other.dim].value)) {
-        if (e_.fails_aloud()) e_.report(explainer(e_, c.frame).explain(c, true), c.frame);
+        if (e_.starts_failure()) e_.report(explainer(e_, c.frame).explain(c, true), c.frame);
         return;
       }
     }
     if (overflowed >= 0) {
       int frame = e_.frames.size() - 1;
       while (frame >= 0 && e_.frames[frame].first_dim > overflowed) --frame;
-      if (e_.fails_aloud()) e_.report(explainer(e_, frame).overflow(overflowed), frame);
+      if (e_.starts_failure()) e_.report(explainer(e_, frame).overflow(overflowed), frame);
       return;
     }
     if (undecided < 0) return;

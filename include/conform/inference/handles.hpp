@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "conform/engine/solver.hpp"
+#include "conform/engine/shape_conditions.hpp"
 #include "conform/notation/any_shape.hpp"
 
 namespace conform {
@@ -46,6 +46,7 @@ class engine : public solver {
   constexpr operand take(const dim_or_size& size);
   constexpr int take(shape_handle h);
   constexpr int take_optional(shape_handle h);
+  constexpr shape_operand take_operand(shape_handle h);
   static constexpr const reference& reference_of(const dim_handle& handle);
   static constexpr const reference& reference_of(const shape_handle& handle);
 
@@ -57,12 +58,6 @@ class engine : public solver {
   // Writes a handle for each axis of a ranked shape. `input` is its place in the running rule, or -1.
   constexpr void list_axes(const shape_record& s, int input, dim_handle* out);
   constexpr void list_shapes(const int* indices, int count, shape_handle* out);
-
-  [[gnu::noinline]] constexpr int unknown_shape(int rank, element_type element = element_type::unspecified) {
-    const int first = axes.size();
-    for (int i = 0; i < rank; ++i) axes.push_back(unknown());
-    return add_shape(first, rank, element);
-  }
 
  private:
   static std::uint16_t next_serial() {
@@ -105,11 +100,11 @@ class dim_handle {
     return std::nullopt;
   }
 
-  // Whether it is written as that number, as the -1 of a reshape is. Not a branch on run-time data.
+  // Whether it is written as that number, as the -1 of a reshape is and `T-1` never is. Not a branch on run-time data.
   constexpr bool is_literal(std::int64_t number) const {
     detail::engine& e = detail::owner_of(ref_);
     const detail::dim_record& d = e.dims[e.take(*this).dim];
-    return d.made == detail::known && d.value == number;
+    return d.made == detail::known && d.value == number && !d.is_callers;
   }
 
   // Whether it goes by a name or an expression in names, as `B`, `B=32` and `P+T` do. The same at both stages.
@@ -218,7 +213,7 @@ class shape_handle {
   [[gnu::noinline]] static constexpr dim_handle missing_axis(detail::engine& e, int shape, int input,
                                                              std::int64_t axis) {
     e.mark_partial();
-    if (e.rank(shape) >= 0 && e.fails_aloud()) e.report(detail::explainer(e).axis_out_of_range(shape, input, axis));
+    if (e.rank(shape) >= 0) detail::compiled_once<&detail::refuse_axis>::call(e, {shape, input}, axis, 0);
     return e.dim(e.unknown());
   }
 
@@ -301,6 +296,7 @@ constexpr void engine::list_shapes(const int* indices, int count, shape_handle* 
 [[gnu::always_inline]] constexpr int engine::take(shape_handle h) {
   return owns(h.ref_, shapes.size()) ? h.ref_.index : reject(h.ref_.owner == nullptr, true);
 }
+constexpr shape_operand engine::take_operand(shape_handle h) { return {take(h), h.ref_.place}; }
 constexpr int engine::take_optional(shape_handle h) { return h ? take(h) : -1; }
 
 template <class A, class B>

@@ -63,6 +63,9 @@ class registered_rule {
 
 namespace detail {
 
+template <class Rules>
+struct rule_table;
+
 template <class Names>
 constexpr diagnostic unknown_rule(std::string_view name, const Names& names) {
   text hint = synonym_hint(name, names);
@@ -117,11 +120,7 @@ class registry {
   registry() = default;
   registry(const registry&) = delete;
   registry& operator=(const registry&) = delete;
-  ~registry() {
-    for (const head& bucket : buckets_) {
-      for (const entry* e = bucket.load(); e != nullptr;) delete std::exchange(e, e->next);
-    }
-  }
+  ~registry() { delete root_.load(); }
 
   // Adds a rule object under the name in its signature. Each `add` fails if that name is taken.
   template <shape_rule Rule>
@@ -144,7 +143,8 @@ class registry {
   result<registered_rule> find(std::string_view name) const {
     while (!name.empty() && detail::is_space(name.front())) name.remove_prefix(1);
     while (!name.empty() && detail::is_space(name.back())) name.remove_suffix(1);
-    if (const entry* found = search(buckets_[bucket_of(name)].load(), name)) return registered_rule(&found->rule);
+    if (const entry* found = place_of(name).load(); found != nullptr && found->rule.signature->name == name)
+      return registered_rule(&found->rule);
     small_vector<std::string_view> names;
     for (const registered_rule& rule : unordered()) names.push_back(rule.name());
     return detail::unknown_rule(name, names);
@@ -169,24 +169,34 @@ class registry {
   }
 
  private:
+  template <class>
+  friend struct detail::rule_table;
+
+  struct entry;
+
+  // std::atomic would do, but <atomic> adds a tenth to the time that this library takes to include.
+  struct link {
+    entry* target;
+
+    entry* load() const { return __atomic_load_n(&target, __ATOMIC_ACQUIRE); }
+    bool set_if_empty(entry* desired) {
+      entry* none = nullptr;
+      return __atomic_compare_exchange_n(&target, &none, desired, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    }
+  };
+
+  // A node of a tree that the bits of a name's hash lead down. Links are only ever set, so reading needs no lock.
   struct entry {
     entry() = default;
     entry(const entry&) = delete;
     entry& operator=(const entry&) = delete;
-    virtual ~entry() = default;
+    virtual ~entry() {
+      for (const link& each : below) delete each.load();
+    }
 
     detail::erased_rule rule;
-    entry* next = nullptr;
-  };
-
-  // std::atomic would do, but <atomic> adds a tenth to the time that this library takes to include.
-  struct head {
-    entry* first;
-
-    entry* load() const { return __atomic_load_n(&first, __ATOMIC_ACQUIRE); }
-    bool replace(entry*& expected, entry* desired) {
-      return __atomic_compare_exchange_n(&first, &expected, desired, true, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-    }
+    link below[5]{};  // the last is a rule that has taken this one's name
+    bool gives_way = false;
   };
 
   // Copies the rule's attributes, which the object may only refer to.
@@ -227,30 +237,36 @@ class registry {
     Function function;
   };
 
-  static constexpr unsigned bucket_count = 256;
-
-  static unsigned bucket_of(std::string_view name) { return std::hash<std::string_view>()(name) % bucket_count; }
+  // The link to the rule of that name, or else the empty one where it would go.
+  link& place_of(std::string_view name) const {
+    link* at = &root_;
+    for (std::size_t bits = std::hash<std::string_view>()(name); entry* const e = at->load(); bits /= 4) {
+      if (e->rule.signature->name == name) return e->below[4].load() != nullptr ? e->below[4] : *at;
+      at = &e->below[bits % 4];
+    }
+    return *at;
+  }
 
   small_vector<registered_rule> unordered() const {
     small_vector<registered_rule> all;
-    for (const head& bucket : buckets_) {
-      for (const entry* e = bucket.load(); e != nullptr; e = e->next) all.push_back(registered_rule(&e->rule));
+    for (small_vector<const entry*> pending{root_.load()}; !pending.empty();) {
+      const entry* const e = pending.pop_back();
+      if (e == nullptr) continue;
+      if (e->below[4].load() == nullptr) all.push_back(registered_rule(&e->rule));
+      for (const link& each : e->below) pending.push_back(each.load());
     }
     return all;
-  }
-
-  static const entry* search(const entry* list, std::string_view name) {
-    while (list != nullptr && list->rule.signature->name != name) list = list->next;
-    return list;
   }
 
   // Takes ownership.
   result<registered_rule> insert(entry* made) {
     const detail::signature_view& signature = *made->rule.signature;
-    head& bucket = buckets_[bucket_of(signature.name)];
-    made->next = bucket.load();
-    while (!signature.malformed && !signature.name.empty() && search(made->next, signature.name) == nullptr) {
-      if (bucket.replace(made->next, made)) return registered_rule(&made->rule);
+    while (!signature.malformed && !signature.name.empty()) {
+      link& place = place_of(signature.name);
+      entry* const there = place.load();
+      if (there != nullptr && there->rule.signature->name != signature.name) continue;  // another thread was first
+      if (there != nullptr && !there->gives_way) break;
+      if ((there != nullptr ? there->below[4] : place).set_if_empty(made)) return registered_rule(&made->rule);
     }
     diagnostic error{.kind = error_kind::misuse,
                      .note = signature.name.empty()
@@ -261,7 +277,7 @@ class registry {
     return error;
   }
 
-  head buckets_[bucket_count]{};
+  mutable link root_{};
 };
 
 }  // namespace conform

@@ -71,7 +71,9 @@ class item_operations {
   constexpr bool same(item a, item b) {
     if (!a || !b) return !a && !b;
     if (same_handle(a.tensor_, b.tensor_)) return true;
-    if (a.is_tensor() || b.is_tensor()) return a.is_tensor() && b.is_tensor() && same_tensor(a, b);
+    if (a.is_tensor() || b.is_tensor())
+      return a.is_tensor() && b.is_tensor() && a.tensor_.element() == b.tensor_.element() &&
+             access::has_same_sizes(c_, a, b);
     if (a.size() != b.size() || a.is_list() != b.is_list()) return false;
     for (int i = 0; i < a.size(); ++i) {
       if (a.key(i) != b.key(i) || !same(a[i], b[i])) return false;
@@ -81,8 +83,9 @@ class item_operations {
 
   // Fails, naming the part, unless `actual` is nested as `expected` is. Fields may come in any order.
   constexpr void require_same_nesting(item expected, item actual, std::string_view name) {
-    if (c_.failed() || same_nesting(expected, actual)) return;
-    c_.fail(check_state_is_compatible(expected.snapshot(), actual.snapshot(), name).error());
+    if (c_.failed() || (expected.is_tensor() && actual && actual.is_tensor())) return;
+    const result<void> nested = tree_comparison(false).structure(expected.snapshot(), actual.snapshot(), name);
+    if (!nested) c_.fail(nested.error());
   }
 
   // The same, and each tensor must have the expected shape.
@@ -117,14 +120,6 @@ class item_operations {
 
   static constexpr item counterpart(item of, item in, int i) { return of.is_list() ? in[i] : in.find(of.key(i), i); }
 
-  static constexpr bool same_nesting(item a, item b) {
-    if (!b || a.is_tensor() != b.is_tensor() || a.is_list() != b.is_list() || a.size() != b.size()) return false;
-    for (int i = 0; i < a.size() && !same_handle(a.tensor_, b.tensor_); ++i) {
-      if (!same_nesting(a[i], counterpart(a, b, i))) return false;
-    }
-    return true;
-  }
-
   static constexpr bool holds_shapes(const shape_tree& tree) {
     return tree.kind() == tree_kind::leaf || tree.kind() >= tree_kind::list;
   }
@@ -144,20 +139,6 @@ class item_operations {
       const std::string_view symbol = x.symbol(i);
       if (x[i] != y[i] || symbol != y.symbol(i)) return false;
       if (symbol.empty() ? !x[i] : symbol.find('?') != std::string_view::npos) return false;
-    }
-    return true;
-  }
-
-  constexpr bool same_tensor(shape_handle a, shape_handle b) {
-    engine& e = access::engine_of(c_);
-    const int x = e.structure(e.take(a));
-    const int y = e.structure(e.take(b));
-    if (a.element() != b.element() || e.rank(x) != e.rank(y) || (e.rank(x) < 0 && x != y)) return false;
-    for (int i = 0; i < e.rank(x); ++i) {
-      const int p = e.root(e.axis(x, i));
-      const int q = e.root(e.axis(y, i));
-      if (p != q && (e.form_of(p) != e.form_of(q) || (e.is_known(p) && e.dims[p].label != e.dims[q].label)))
-        return false;
     }
     return true;
   }

@@ -197,6 +197,8 @@ class output_list : public small_vector<Shape, Inline> {
   // False where a size that is not known decides how many there are. The list is then empty, and prints as `...`.
   bool count_is_known = true;
 
+  friend constexpr bool operator==(const output_list&, const output_list&) = default;
+
   constexpr text to_text() const {
     text out(count_is_known ? "" : "...");
     for (int i = 0; i < this->size(); ++i) out.append(i > 0 ? ";" : "", (*this)[i].to_text());

@@ -11,8 +11,15 @@
 namespace conform::detail {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+constexpr text without_spaces(std::string_view notation) {
+  text out;
+  for (const char c : notation) {
+    if (!is_space(c)) out.append(c);
+  }
+  return out;
+}
 
 // Reads tokens for every parser of the library. White space between tokens is free.
 // The first failure is kept and the scanner then stands at the end, so a parser needs no error paths.
@@ -139,6 +146,10 @@ class scanner {
       }
     }
     if (length == 0) fail("a number");
+    if (length == 3 && peek() == '0' && at_ > 1 && chars_[at_ - 1] == ',' && is_digit(chars_[at_ - 2])) {
+      fail("a number without a comma between its thousands");
+      return 0;
+    }
     advance(length);
     return value;
   }

@@ -75,7 +75,7 @@ class shape_parser {
     shape_syntax out;
     out.first = sizes.size();
     if (in_.peek() != '[') {
-      if (in_.accept("None")) return out;
+      if (in_.accept("None") || in_.accept("null")) return out;
       element(out, is_pattern);
       if (in_.accept('?')) return out;
     }
@@ -94,6 +94,8 @@ class shape_parser {
     const std::string_view word = in_.name();
     if (word.empty()) return;
     out.element = element_named(word);
+    if (is_pattern && out.element == element_type::other)
+      in_.fail_at(start, "one element type, since other stands for many");
     if (out.element != element_type::unspecified) return;
     out.element_word = word;
     if (!is_pattern || (word != "int" && word[0] > 'Z')) in_.fail_at(start, "a shape, or an element type such as f32");
@@ -161,7 +163,7 @@ class shape_parser {
     const std::string_view name = in_.name();
     if (name.size() >= 3) {
       if (name == "min" || name == "max") return extremum(name == "min" ? size_op::min : size_op::max, depth);
-      if (name == "None") return emit({token_kind::unknown, {}, 0, 0, 0});
+      if (name == "None" || name == "null") return emit({token_kind::unknown, {}, 0, 0, 0});
       if (name == "true" || name == "false" || name == "True" || name == "False") in_.fail_at(start, "a size");
     }
     emit({token_kind::name, {}, start, static_cast<int>(name.size()), 0});

@@ -9,12 +9,9 @@ namespace conform::detail {
 
 // Drops the formula, for a size that the caller wrote: every name left is then theirs, and needs no marking.
 constexpr void without_formula(diagnostic& d) {
-  constexpr std::string_view mark = "your ";
   d.formula = {};
   d.origins.truncate(0);
-  for (text* const part : {&d.expected, &d.actual, &d.witness}) {
-    if (part->view().starts_with(mark)) *part = text(part->view().substr(mark.size()));
-  }
+  d.quotes_rule_names = false;
 }
 
 // As an attribute is written: `[B*T,-1]`.

@@ -124,11 +124,12 @@ struct lstm : builtin<lstm> {
     const dim_handle hidden = c.size(o.hidden_size);
     const dim_handle projection = c.size(o.proj_size, 0);
     c.require_at_least(projection, 0);
-    if (projection.is_literal(0) && !projection.is_named()) return recurrent_layers(c, shared, {hidden, hidden});
+    if (projection.is_literal(0)) return recurrent_layers(c, shared, {hidden, hidden});
     c.require_at_least(hidden, 1);
     c.require_at_most(projection, hidden - 1, "a projection must shrink the state");
-    // A size that is read at run time may be 0, which means no projection. A name promises one.
-    if (projection.is_named()) c.require_at_least(projection, 1);
+    // A size that is read at run time may be 0, which means no projection. A name whose value is not in the
+    // type promises one, since the outputs have that name as their width.
+    if (projection.is_named()) c.require_at_least(projection, 1, "a name read at run time promises a projection");
     const bool may_be_off = !projection.is_named() && !projection.value();
     recurrent_layers(c, shared, {may_be_off ? c.unknown_dim() : projection, hidden});
   }

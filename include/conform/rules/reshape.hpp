@@ -116,14 +116,16 @@ struct regrouping {
   }
 
   constexpr void say(diagnostic& d, const text& sentence) const {
-    without_formula(d);
     d = {.kind = d.kind,
          .node = d.node,
          .rule = d.rule,
          .input = "x",
          .note = sentence,
          .witness = d.witness,
-         .shape = c.input(0).to_text()};
+         .shape = c.input(0).to_text(),
+         .input_index = 0,
+         .expected_size = d.expected_size,
+         .actual_size = d.actual_size};
   }
 
   constexpr void say_ambiguous(diagnostic& d) const {

@@ -164,7 +164,7 @@ class size_chooser {
     result<layers::prediction> predicted = predict(t, done);
     if (!predicted) return predicted.error();
     outcome out{*std::move(predicted), layers::snapshot(items)};
-    if (now == stage::survey) survey(access::engine_of(c), out);
+    if (now == stage::survey) survey(c, out);
     return out;
   }
 
@@ -177,11 +177,8 @@ class size_chooser {
   }
 
   // The newest names go first: they are the layer's own, which the sizes of its inputs are often multiples of.
-  void survey(engine& e, const outcome& open) {
-    for (int dim = e.dims.size(); dim-- > 0;) {
-      if (e.dims[dim].from != source::name || e.is_known(e.root(dim))) continue;
-      names_.emplace_back(text(e.pool.name_of(e.pool.sole_atom(e.dims[dim].made))).view());
-    }
+  void survey(context& c, const outcome& open) {
+    for (const text& name : access::free_names(c)) names_.emplace_back(name.view());
     for (const tree_leaf& leaf : flatten_with_paths(open.inputs)) note_sizes(leaf.shape);
     for (const tree_leaf& leaf : flatten_with_paths(open.predicted.outputs)) note_sizes(leaf.shape);
     for (const layers::parameter_entry& entry : open.predicted.parameters.entries()) note_sizes(entry.shape);

@@ -106,6 +106,7 @@ class lowered_call {
       lowered = has_size ? labelled(e, symbol(dim.symbol), size) : symbol(dim.symbol);
     }
     if (held) slots.push_back(lowered);
+    if (held && !dim.symbol.empty()) e.dims[lowered].is_callers = true;
     return lowered;
   }
 

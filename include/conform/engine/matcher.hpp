@@ -1,16 +1,15 @@
 #pragma once
 
-#include "conform/inference/value_operations.hpp"
+#include "conform/engine/shape_conditions.hpp"
 #include "conform/notation/signature.hpp"
 
 namespace conform::detail {
 
 // Matches the inputs of the running rule against its signature, and builds the outputs that it declares.
-// It speaks to the context as a rule written as a function would, so both get the same diagnostics.
+// It states the conditions that a rule written as a function would, so both get the same diagnostics.
 class matcher {
  public:
-  constexpr matcher(value_operations& c, engine& e, const signature_view& signature)
-      : c_(c), e_(e), signature_(signature) {}
+  constexpr matcher(solver& e, const signature_view& signature) : e_(e), signature_(signature) {}
 
   [[gnu::always_inline]] constexpr void match_inputs(const int* shapes, int count) {
     if (signature_.variable_count > 0) start_variables();
@@ -55,28 +54,35 @@ class matcher {
     int input;
   };
 
-  // A run of an input's axes.
-  struct axis_run {
-    int first;  // in the table of axes
-    int place;
-    int count;  // -1 for a `...` that is not bound yet
-  };
-
-  constexpr operand pack_axis(const axis_run& run, int i) const { return {e_.axes[run.first + i], run.place + i}; }
-
   constexpr int build_output(const parameter& p) {
     const int spread = p.pack < 0 ? 0 : packs_[p.pack].count;
     if (p.pattern.kind == shape_syntax::unranked || spread < 0) return e_.unknown_shape(-1, element_of(p));
-    if (p.pattern.count + spread > limits::rank) return e_.take(c_.unknown_shape(p.pattern.count + spread));
+    if (p.pattern.count + spread > limits::rank && !is_possible_rank(e_, p.pattern.count + spread))
+      return e_.unknown_shape(-1);
     const int first = e_.axes.size();
     int* const axes = e_.axes.extend(p.pattern.count + spread);
-    for (int i = 0; i < spread; ++i) axes[p.pattern.pack_at + i] = pack_axis(packs_[p.pack], i).dim;
+    for (int i = 0; i < spread; ++i) axes[p.pattern.pack_at + i] = packs_[p.pack].at(e_, i).dim;
     for (int axis = 0; axis < p.pattern.count; ++axis) {
-      const operand size = evaluate(signature_.sizes[p.pattern.first + axis]);
+      const operand size = output_size(signature_.sizes[p.pattern.first + axis]);
       e_.require_size(size);
       axes[axis < p.pattern.pack_at ? axis : axis + spread] = size.dim;
     }
     return e_.add_shape(first, p.pattern.count + spread, element_of(p));
+  }
+
+  // An expression whose variables are not determined still has a size if an input spells it the same way.
+  constexpr operand output_size(const size_syntax& size) {
+    for (int i = 0; size.variable < 0 && i < waiting_.size() && count_unbound(size) > 0; ++i) {
+      const size_syntax& other = signature_.sizes[waiting_[i].size];
+      bool same = other.end - other.first == size.end - size.first;
+      for (int k = 0; same && k < size.end - size.first; ++k) {
+        const size_token& a = signature_.tokens[size.first + k];
+        const size_token& b = signature_.tokens[other.first + k];
+        same = a.kind == b.kind && a.op == b.op && a.value == b.value && a.kind != token_kind::unknown;
+      }
+      if (same) return waiting_[i].actual;
+    }
+    return evaluate(size);
   }
 
   // A size option with the name of a variable gives its value.
@@ -111,10 +117,12 @@ class matcher {
   [[gnu::noinline]] constexpr bool match_any_rank(const parameter& p, int i, int shape) {
     const int fixed = p.pattern.count;
     const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(p.pattern.pack_at >= 0);
-    const shape_handle given = e_.shape(shape, i);
-    const shape_handle ranked = wanted >= 0 ? c_.with_rank(given, fixed + wanted) : c_.with_rank_at_least(given, fixed);
-    if (e_.failed || !ranked.rank()) return e_.failed;
-    const shape_record record = e_.layout(e_.take(ranked));
+    const int low = fixed + (wanted >= 0 ? wanted : 0);
+    const int high = wanted >= 0 ? low : limits::rank;
+    if (e_.rank(shape) < low || e_.rank(shape) > high) learn_rank(e_, {shape, i}, low, high, nullptr);
+    if (e_.rank(shape) < 0) e_.mark_partial();
+    if (e_.failed || e_.rank(shape) < 0) return e_.failed;
+    const shape_record record = e_.layout(shape);
     const int before = p.pattern.pack_at >= 0 ? p.pattern.pack_at : fixed;
     const int after = before + record.rank - fixed;
     const int place = i * limits::rank;
@@ -126,12 +134,12 @@ class matcher {
 
   constexpr void match_element(const parameter& p, element_type type, int shape, int i) {
     if (p.element_variable < 0) {
-      c_.require_element(e_.shape(shape, i), p.pattern.element);
-      if (p.wants_integer) c_.require_integer_element(e_.shape(shape, i));
+      require_element(e_, {shape, i}, p.pattern.element);
+      if (p.wants_integer) require_integer_element(e_, {shape, i});
     } else if (element_source& first = elements_[p.element_variable]; first.type == element_type::unspecified) {
       first = {type, shape, i};
     } else if (first.type != type) {
-      c_.common_element({e_.shape(first.shape, first.input), e_.shape(shape, i)});
+      require_element(e_, {shape, i}, first.type, {first.shape, first.input});
     }
   }
 
@@ -140,7 +148,7 @@ class matcher {
       bound = actual;
       return;
     }
-    for (int i = 0; i < actual.count; ++i) e_.require(relation::equal, pack_axis(actual, i), pack_axis(bound, i));
+    for (int i = 0; i < actual.count; ++i) e_.require(relation::equal, actual.at(e_, i), bound.at(e_, i));
   }
 
   // Matching adds no axes, so the pointers hold. They save the compiler's evaluator a call for each read.
@@ -206,6 +214,7 @@ class matcher {
       if (next == end) next = first;
       const waiting_axis axis = waiting_[next];
       for (; next > first; --next) waiting_[next] = waiting_[next - 1];
+      waiting_[first] = axis;
       e_.require(relation::equal, axis.actual, evaluate(signature_.sizes[axis.size]));
     }
   }
@@ -243,8 +252,7 @@ class matcher {
                      [this](size_op op, operand a, operand b) { return operand{e_.operate(op, a, b), -1}; });
   }
 
-  value_operations& c_;
-  engine& e_;
+  solver& e_;
   const signature_view& signature_;
   small_vector<operand, 8> variables_;
   small_vector<axis_run, 2> packs_;

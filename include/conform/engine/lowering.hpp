@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/inference/handles.hpp"
+#include "conform/engine/shape_conditions.hpp"
 #include "conform/notation/syntax.hpp"
 
 // Brings text and values into a context. Shapes arrive unchecked, so that the rule that first takes one can name
@@ -10,15 +10,16 @@
 namespace conform::detail {
 
 // A number that goes by the expression in `symbol`: the B=32 of the notation.
-constexpr int labelled(engine& e, int symbol, int64_t value) {
+constexpr int labelled(solver& e, int symbol, int64_t value) {
   const int dim = e.add_dim(source::constant, known, value, symbol);
   if (const form f = e.dims[symbol].made; f > known && !e.pool[f].has_unknown) e.dims[dim].label = f;
   return dim;
 }
 
-constexpr int lower_size(engine& e, const shape_parser& parser, const size_syntax& size) {
+constexpr int lower_size(solver& e, const shape_parser& parser, const size_syntax& size) {
+  bool has_names = false;
   const auto leaf = [&](const size_token& token) {
-    if (token.kind == token_kind::name) return e.named(parser.name_of(token));
+    if (token.kind == token_kind::name) return has_names = true, e.named(parser.name_of(token));
     return token.kind == token_kind::number ? e.constant(token.value) : e.unknown();
   };
   const auto combine = [&](size_op op, int a, int b) {
@@ -31,22 +32,24 @@ constexpr int lower_size(engine& e, const shape_parser& parser, const size_synta
     return dim;
   };
   const int dim = fold_size(parser.tokens.begin(), size, leaf, combine);
-  e.dims[dim].is_callers = e.dims[dim].made != known;
+  e.dims[dim].is_callers = has_names || e.dims[dim].made != known;
   return size.pinned >= 0 ? labelled(e, dim, size.pinned) : dim;
 }
 
-constexpr bool scanned(engine& e, const scanner& in) {
-  if (in.failed() && e.fails_aloud()) e.report(in.error());
+constexpr bool scanned(solver& e, const scanner& in) {
+  if (in.failed() && e.starts_failure()) e.report(in.error());
   return !in.failed();
 }
 
-constexpr int read_size(engine& e, scanner& in) {
+constexpr int scan_size(solver& e, scanner& in) {
   shape_parser parser(in);
   const size_syntax size = parser.sizes[parser.size()];
   return in.failed() ? e.unknown() : lower_size(e, parser, size);
 }
 
-constexpr int lower_size(engine& e, std::string_view source) {
+constexpr int read_size(solver& e, scanner& in) { return compiled_once<&scan_size>::call(e, in); }
+
+constexpr int lower_size(solver& e, std::string_view source) {
   scanner in(source, "the size");
   const int dim = read_size(e, in);
   in.expect_end("an operator or the end of the text");
@@ -54,11 +57,8 @@ constexpr int lower_size(engine& e, std::string_view source) {
   return dim;
 }
 
-constexpr int add_unchecked_shape(engine& e, const small_vector<int, 8>& dims, element_type element) {
-  if (dims.size() > limits::rank) {
-    e.fail(error_kind::limit, {"a shape may have at most ", limits::rank, " axes but has ", dims.size()});
-    return e.unknown_shape(-1);
-  }
+constexpr int add_unchecked_shape(solver& e, const small_vector<int, 8>& dims, element_type element) {
+  if (!is_possible_rank(e, dims.size())) return e.unknown_shape(-1);
   const int shape = e.add_shape(e.axes.size(), dims.size(), element);
   e.axes.append(dims.begin(), dims.size());
   e.shapes[shape].unchecked = true;
@@ -66,7 +66,7 @@ constexpr int add_unchecked_shape(engine& e, const small_vector<int, 8>& dims, e
 }
 
 // -1 for an absent shape.
-constexpr int read_shape(engine& e, scanner& in) {
+constexpr int scan_shape(solver& e, scanner& in) {
   shape_parser parser(in);
   const shape_syntax shape = parser.shape();
   if (in.failed() || shape.kind == shape_syntax::unranked) return e.unknown_shape(-1, shape.element);
@@ -76,8 +76,10 @@ constexpr int read_shape(engine& e, scanner& in) {
   return add_unchecked_shape(e, dims, shape.element);
 }
 
+constexpr int read_shape(solver& e, scanner& in) { return compiled_once<&scan_shape>::call(e, in); }
+
 // Shapes with `;` between them.
-constexpr index_list lower_shapes(engine& e, std::string_view source) {
+constexpr index_list lower_shapes(solver& e, std::string_view source) {
   scanner in(source, "the inputs");
   index_list shapes;
   do {
@@ -88,7 +90,7 @@ constexpr index_list lower_shapes(engine& e, std::string_view source) {
   return shapes;
 }
 
-constexpr int lower_shape(engine& e, const any_shape& shape) {
+constexpr int lower_shape(solver& e, const any_shape& shape) {
   if (!shape.rank()) return e.unknown_shape(-1, shape.element());
   small_vector<int, 8> dims;
   for (int i = 0; i < shape.rank().value_or(0); ++i) {
@@ -103,14 +105,23 @@ constexpr int lower_shape(engine& e, const any_shape& shape) {
   return add_unchecked_shape(e, dims, shape.element());
 }
 
-constexpr void check_label(engine& e, operand size) {
+constexpr void check_label(solver& e, operand size) {
   if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0 && e.dims[d.a].made != unbound) {
     e.require(relation::pinned, size, {d.a, -1});
   }
 }
 
+// Numbers and names go first, then 4*H, then I+H, so that each finds the names before it bound.
+constexpr int solving_order(const store& e, int dim) {
+  const form written = e.dims[dim].made;
+  if (written <= known || e.pool.sole_atom(written) != no_form) return 0;
+  algebra::form_list names;
+  e.pool.collect_symbols(written, names);
+  return names.size() > 1 ? 2 : 1;
+}
+
 // Checks that the sizes of a new shape are possible. `input` is its place in the running rule, or -1.
-constexpr void admit(engine& e, int shape, int input) {
+constexpr void admit(solver& e, int shape, int input) {
   if (shape < 0 || !e.shapes[shape].unchecked) return;
   const shape_record s = e.shapes[shape];
   e.shapes.edit(shape).unchecked = false;
