@@ -76,6 +76,7 @@ TEST_CASE("ignored prefixes") {
   CHECK(findings(report) == "adamant is unexpected");
   CHECK(report.parameter_count == 3);
   CHECK(report.notes == names{"the schema ignores 1 tensor"});
+  CHECK(findings(check("l.{i}.w: [D]\nignore l.1.", {{"l.0.w", {3}}}, {{"i", 2}})) == "");
 }
 
 TEST_CASE("relations") {

@@ -58,6 +58,8 @@ class checkpoint_checker {
       if (problem.fault != checkpoint_fault::other && !unexplained.contains(problem.tensor))
         explained.push_back(&problem);
     }
+    // A count may differ from the file's only by tensors that are ignored.
+    if (explained.empty() && fit_.contradictions().empty()) return finding_list::of(list, names_.tensors(), nothing);
     std::vector<checkpoint_finding> out;
     for (const wrong_size& size : blame.wrong) {
       const std::string& key = stated_.sizes[size.stated].key;
@@ -92,7 +94,6 @@ class checkpoint_checker {
   void add_evidence(checkpoint_finding& finding, const std::vector<const checkpoint_problem*>& explained) const {
     text& note = finding.error.note;
     if (!finding.fitting) {
-      if (explained.empty() && fit_.contradictions().empty()) return;
       note.append(": ", (explained.empty() ? fit_.contradictions()[0] : explained[0]->error).message());
     } else if (!explained.empty()) {
       const auto& [fault, tensor, error] = *explained[0];

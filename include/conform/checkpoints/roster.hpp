@@ -56,6 +56,8 @@ class tensor_roster {
 
   // Calls `visit(name, match)` on each tensor that must be there and is not, until it returns false.
   void each_missing(const auto& visit) const {
+    // Names that are ignored or have another line are passed over, but not without end under a huge count.
+    auto excuses_left = static_cast<int64_t>(names_.tensors().size() + schema_.spellings.size()) + 1'000'000;
     for (const schema_spelling& s : schema_.spellings) {
       if (missing(s.line) == 0 || !names_.is_chosen(s)) continue;
       const schema_line& line = schema_.lines[s.line];
@@ -65,7 +67,9 @@ class tensor_roster {
       do {
         const std::string name = names_.prefix() + s.with(match.indices);
         if (names_.tensors().contains(name)) continue;
-        if (const auto owner = names_.find(name); owner && owner->line == s.line && !visit(name, match)) return;
+        const std::optional<name_match> owner = names_.find(name);
+        const bool is_excused = (!owner || owner->line != s.line) && excuses_left-- > 0;
+        if (!is_excused && !visit(name, match)) return;
       } while (advance(match.indices, line));
     }
   }
