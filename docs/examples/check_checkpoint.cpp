@@ -46,11 +46,9 @@ std::optional<command_line> parse(const std::vector<std::string_view>& arguments
       std::optional<std::string_view>& value = flag == "--config" ? out.config : out.schema;
       if (value || (argument == flag && ++i == arguments.size())) return std::nullopt;
       value = argument == flag ? arguments[i] : argument.substr(flag.size() + 1);
-    } else if (argument.starts_with("--")) {
-      return std::nullopt;
-    } else if (!out.file) {
+    } else if (!out.file && !argument.starts_with("--")) {
       out.file = argument;
-    } else if (const auto size = parse_size(argument)) {
+    } else if (const auto size = parse_size(argument); size && !argument.starts_with("--")) {
       out.given.push_back(*size);
     } else {
       return std::nullopt;

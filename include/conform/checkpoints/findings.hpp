@@ -49,7 +49,8 @@ inline std::string range_text(const std::set<int64_t>& numbers) {
     const int64_t first = *at;
     int64_t last = first;
     while (++at != numbers.end() && *at == last + 1) ++last;
-    if (++runs == most_runs && at != numbers.end()) out += ",...";
+    ++runs;
+    if (runs == most_runs && at != numbers.end()) out += ",...";
     if (runs >= most_runs && at != numbers.end()) continue;
     out += (runs == 1 ? "{" : ",") + std::to_string(first) + (last > first ? ".." + std::to_string(last) : "");
   }

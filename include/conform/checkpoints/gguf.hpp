@@ -42,6 +42,7 @@ inline result<std::vector<std::filesystem::path>> sibling_shards(const std::file
                        suffix, " for the others to be found");
   }
   std::vector<std::filesystem::path> shards;
+  shards.reserve(static_cast<std::size_t>(count));
   for (int64_t i = 0; i < count; ++i) {
     shards.emplace_back(name.substr(0, name.size() - suffix.size()) + shard_suffix(i, count));
   }

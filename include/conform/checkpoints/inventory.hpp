@@ -78,7 +78,7 @@ class tensor_inventory {
     for (std::size_t at = 0; at < name.size(); ++at) {
       if (!is_digit(name[at]) || (at > 0 && name[at - 1] != '.')) continue;
       std::string_view rest = name.substr(at);
-      if (!take_index(rest) || !(rest.empty() || rest[0] == '.')) continue;
+      if (!take_index(rest) || (!rest.empty() && rest[0] != '.')) continue;
       key_.append(name.substr(0, at)).push_back('0');
       has_index = true;
       name = rest;
