@@ -28,6 +28,7 @@ generated_headers = []
 subdir('rules')
 subdir('layers')
 subdir('checkpoints')
+subdir('onnx')
 subdir('contracts')
 subdir('adapters')
 subdir('types')

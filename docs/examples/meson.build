@@ -5,6 +5,7 @@ python = find_program('python3')
 missing = dependency('', required: false)
 doctest = cpp.has_header('doctest/doctest.h') ? declare_dependency() : missing
 json = cpp.has_header('nlohmann/json.hpp') ? declare_dependency() : missing
+protozero = cpp.has_header('protozero/pbf_reader.hpp') ? declare_dependency() : missing
 eigen = dependency('eigen3', method: 'pkg-config', required: false, include_type: 'system')
 
 compiler_output = custom_target(
@@ -28,6 +29,12 @@ if json.found()
     dependencies: conform_dep,
     override_options: ['optimization=1'],
   )
+endif
+
+if protozero.found()
+  onnx_library = static_library('onnx', '../../include/conform/onnx/implementation.cpp', dependencies: conform_compiled_dep)
+  onnx_dep = declare_dependency(link_with: onnx_library, dependencies: conform_compiled_dep)
+  infer_onnx = executable('infer_onnx', 'infer_onnx.cpp', dependencies: onnx_dep)
 endif
 
 if eigen.found()

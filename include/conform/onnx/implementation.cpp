@@ -1,0 +1,2 @@
+// The source file of <conform/onnx.hpp> in the compiled mode.
+#include "conform/onnx/implementation.hpp"

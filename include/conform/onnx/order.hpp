@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "conform/onnx/tensor_reader.hpp"
+
+namespace conform::detail::onnx {
+
+// Puts each node of a graph after those that it reads from, and finds what the graph captures. Refuses a cycle, and a
+// name with two definitions. The graphs within it must have been ordered already.
+class node_sorter {
+ public:
+  explicit node_sorter(const model_file& file) : file_(file) {}
+
+  void sort(graph& g) {
+    makers_.resize(static_cast<int>(file_.names.size()), nothing);
+    for (const declaration& input : g.inputs) mark(input.name, given);
+    for (const constant& initializer : g.initializers) mark(initializer.name, given);
+    std::vector<visit> visits(g.nodes.size());
+    for (std::size_t i = 0; i < g.nodes.size(); ++i) {
+      for (const name_id output : g.nodes[i].outputs) define(output, static_cast<int>(i));
+      visits[i].reads = reads_of(g.nodes[i]);
+    }
+    std::vector<node_record> sorted;
+    sorted.reserve(g.nodes.size());
+    for (std::size_t i = 0; i < g.nodes.size(); ++i) place(g, i, visits, sorted);
+    for (const declaration& output : g.outputs) maker_of(output.name, g);
+    g.nodes = std::move(sorted);
+    while (!marked_.empty()) makers_[marked_.pop_back()] = nothing;
+  }
+
+ private:
+  // Beside the index of a node.
+  static constexpr int nothing = -1;
+  static constexpr int given = -2;
+
+  struct visit {
+    small_vector<name_id, 4> reads;  // those still to be followed
+    bool is_started = false;
+    bool is_placed = false;
+  };
+
+  static small_vector<name_id, 4> reads_of(const node_record& node) {
+    small_vector<name_id, 4> reads = node.inputs;
+    for (const attribute& a : node.attributes) {
+      if (a.body) reads.append(a.body->captures.data(), static_cast<int>(a.body->captures.size()));
+    }
+    return reads;
+  }
+
+  void mark(name_id name, int maker) {
+    if (name == no_name) return;
+    makers_[name] = maker;
+    marked_.push_back(name);
+  }
+
+  void define(name_id name, int maker) {
+    if (name != no_name && makers_[name] != nothing) {
+      refuse(error_kind::structure, "the tensor ", excerpt(file_.name_of(name)), " is defined twice");
+    }
+    mark(name, maker);
+  }
+
+  int maker_of(name_id name, graph& g) {
+    if (name == no_name) return given;
+    if (makers_[name] == nothing) {
+      g.captures.push_back(name);
+      mark(name, given);
+    }
+    return makers_[name];
+  }
+
+  // Depth first, with a stack of its own, since a chain can be as long as the graph.
+  void place(graph& g, std::size_t first, std::vector<visit>& visits, std::vector<node_record>& sorted) {
+    if (visits[first].is_placed) return;
+    for (small_vector<std::size_t, 8> path{first}; !path.empty();) {
+      visit& top = visits[path.back()];
+      top.is_started = true;
+      if (top.reads.empty()) {
+        top.is_placed = true;
+        sorted.push_back(std::move(g.nodes[path.pop_back()]));
+        continue;
+      }
+      const name_id name = top.reads.pop_back();
+      const int maker = maker_of(name, g);
+      if (maker == given || visits[static_cast<std::size_t>(maker)].is_placed) continue;
+      if (visits[static_cast<std::size_t>(maker)].is_started) {
+        refuse(error_kind::structure, "the graph has a cycle through the tensor ", excerpt(file_.name_of(name)));
+      }
+      path.push_back(static_cast<std::size_t>(maker));
+    }
+  }
+
+  const model_file& file_;
+  small_vector<int> makers_;  // by name
+  small_vector<name_id> marked_;
+};
+
+}  // namespace conform::detail::onnx

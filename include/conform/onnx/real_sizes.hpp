@@ -1,0 +1,148 @@
+#pragma once
+
+#include "conform/onnx/inputs.hpp"
+#include "conform/support/nearest.hpp"
+
+namespace conform::detail::onnx {
+
+// Works out the dynamic axes from the sizes and shapes that a caller gives. It only reads the model.
+class real_sizes {
+ public:
+  integers values;  // of `input_shapes::names`, or -1
+  std::map<name_id, any_shape> undeclared;
+
+  real_sizes(const std::vector<input_plan>& inputs, const input_shapes& declared)
+      : values(declared.atoms.size(), -1), inputs_(inputs), declared_(declared) {}
+
+  result<void> take(list_view<onnx_size> sizes) {
+    for (int i = 0; i < sizes.size(); ++i) {
+      if (result<void> taken = sizes[i].is_input ? take_shape(sizes[i]) : take_size(sizes[i]); !taken) return taken;
+    }
+    // Bare names come first, so that an expression finds its own.
+    for (const bool bare : {true, false}) {
+      for (const equation& e : equations_) {
+        if (e.size.is_name() != bare) continue;
+        if (result<void> solved = solve(e); !solved) return solved;
+      }
+    }
+    return {};
+  }
+
+  std::optional<int64_t> evaluate(formula f) const { return f.evaluate(declared_.atoms, values.data()); }
+
+ private:
+  struct equation {
+    formula size;
+    int64_t real;
+    const onnx_size* source;
+    std::optional<int> axis;
+    std::string_view written;
+  };
+
+  static diagnostic no_such(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
+    const std::string_view near = nearest(name, known);
+    return {.kind = error_kind::unknown_attribute,
+            .note = text::of("the model has no ", what, " named ", excerpt(name)),
+            .hint = near.empty() ? text() : text::of("did you mean ", excerpt(near), '?')};
+  }
+
+  result<void> take_size(const onnx_size& given) {
+    std::vector<std::string_view> known;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      for (int axis = 0; axis < std::ssize(inputs_[i].axes); ++axis) {
+        const declared_axis& declared = inputs_[i].declared->axes[axis];
+        const std::string& written = inputs_[i].axes[static_cast<std::size_t>(axis)];
+        if (declared.size >= 0 || inputs_[i].declared->is_sequence) continue;
+        if (given.name == written || (given.name == declared.name && !given.name.empty())) {
+          equations_.push_back({declared_.shapes[i].dims[axis], given.sizes[0].value_or(0), &given, {}, {}});
+          return {};
+        }
+        known.push_back(written);
+      }
+    }
+    // The h of 4*h.
+    const auto found = std::find(declared_.names.begin(), declared_.names.end(), given.name);
+    if (found == declared_.names.end()) return no_such("dynamic axis", given.name, known);
+    equations_.push_back({declared_.formulas_of_names[static_cast<int>(found - declared_.names.begin())],
+                          given.sizes[0].value_or(0),
+                          &given,
+                          {},
+                          {}});
+    return {};
+  }
+
+  result<void> take_shape(const onnx_size& given) {
+    const auto found =
+        std::find_if(inputs_.begin(), inputs_.end(), [&](const input_plan& input) { return input.name == given.name; });
+    if (found == inputs_.end()) {
+      std::vector<std::string_view> known;
+      for (const input_plan& input : inputs_) known.push_back(input.name);
+      return no_such("input", given.name, known);
+    }
+    const outline& shape = declared_.shapes[static_cast<std::size_t>(found - inputs_.begin())];
+    const any_shape& real = given.sizes;
+    const auto wrong = [&](error_kind kind, const text& expected, const text& actual) {
+      return diagnostic{
+          .kind = kind, .input = given.name, .expected = expected, .actual = actual, .shape = real.to_text()};
+    };
+    const int rank = real.rank().value_or(0);
+    if (found->declared->is_sequence) return wrong(error_kind::structure, "a sequence", "a tensor");
+    if (!real.is_fully_known()) return wrong(error_kind::unknown_size, "fully known", {});
+    if (real.element() != shape.element && real.element() != element_type::unspecified &&
+        shape.element != element_type::unspecified) {
+      return wrong(error_kind::element_type, element_name(shape.element), element_name(real.element()));
+    }
+    if (!shape.is_ranked) return undeclared.insert_or_assign(found->declared->name, real), result<void>();
+    if (rank != shape.dims.size())
+      return wrong(error_kind::rank, text::of("rank ", shape.dims.size()), text::of("rank ", rank));
+    for (int axis = 0; axis < rank; ++axis) {
+      const bool is_fixed = axis >= std::ssize(found->axes) || found->declared->axes[axis].size >= 0;
+      equations_.push_back({shape.dims[axis], real[axis].value_or(0), &given, axis,
+                            is_fixed ? std::string_view() : found->axes[static_cast<std::size_t>(axis)]});
+    }
+    return {};
+  }
+
+  static diagnostic wrong_size(const equation& e, error_kind kind, std::string_view formula_text,
+                               const text& expected) {
+    return {.kind = kind,
+            .input = e.source->name,
+            .axis = e.axis,
+            .formula = formula_text,
+            .expected = expected,
+            .actual = text::of(e.real),
+            .shape = e.axis ? e.source->sizes.to_text() : text()};
+  }
+
+  result<void> solve(const equation& e) {
+    if (e.real < 0) return wrong_size(e, error_kind::lower_bound, {}, "0");
+    small_vector<int, 4> open;
+    for (const form atom : e.size.name_atoms()) {
+      if (const int index = declared_.atoms.find(atom); values[index] < 0) open.push_back(index);
+    }
+    if (open.size() > 1) return {};
+    if (open.size() == 1) {
+      // The size is linear in the name, or the guess is refused below.
+      int64_t& name = values[open[0]];
+      name = 0;
+      const int64_t base = evaluate(e.size).value_or(0);
+      name = 1;
+      const formula step = formula(evaluate(e.size).value_or(0)) - base;
+      const formula solution = (formula(e.real) - base) / step;
+      name = solution.is_number() ? solution.number() : -1;
+      if (name >= 0 && evaluate(e.size) == e.real) return {};
+      name = -1;
+      if (!step.is_number() || step.number() < 2) return {};
+      return wrong_size(e, error_kind::size, e.written.empty() ? e.source->name : e.written, {});
+    }
+    const std::optional<int64_t> expected = evaluate(e.size);
+    if (expected == e.real) return {};
+    return wrong_size(e, error_kind::size, e.written, formula(expected.value_or(0)).to_text());
+  }
+
+  const std::vector<input_plan>& inputs_;
+  const input_shapes& declared_;
+  std::vector<equation> equations_;
+};
+
+}  // namespace conform::detail::onnx

@@ -1,0 +1,318 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "conform/onnx/facts.hpp"
+
+namespace conform::detail::onnx {
+
+// `past+seq <= 512`
+inline text relation_text(formula gap, bool is_equation) {
+  gap = gap.numerator();
+  if (!gap.is_symbolic()) return text::of(gap.to_text(), is_equation ? " == 0" : " >= 0");
+  for (const formula whole : {gap, -gap}) {
+    const text words = whole.to_text();
+    if (is_equation && words.contains("%") && !words.starts_with("0-")) return text::of(words, " == 0");
+  }
+  const formula more = gap.positive_terms();
+  const formula less = more - gap;
+  if (less.is_number()) return text::of(more.to_text(), is_equation ? " == " : " >= ", less.number());
+  return text::of(less.to_text(), is_equation ? " == " : " <= ", more.to_text());
+}
+
+// Turns what the nodes need into the simplest facts that say the same of tensors that are not empty.
+class requirements : public facts {
+ public:
+  // The counter of a loop whose body is being inferred. What holds of it holds in the first and the last round.
+  struct counter {
+    formula name;
+    formula last;  // unknown if the loop may end early
+  };
+  small_vector<counter> counters;
+
+  // Names are declared in order. A hidden one stands for a size that the inputs' sizes do not decide.
+  // False if it is declared already.
+  bool declare(formula name, bool is_hidden) {
+    return declared_.try_emplace(name.id(), declared_name{name_count(), is_hidden}).second;
+  }
+
+  int name_count() const { return static_cast<int>(declared_.size()); }
+
+  // Whether it has a name that was declared after the first `count`.
+  bool is_newer(formula f, int count) const {
+    const formulas names = f.names();
+    return std::any_of(names.begin(), names.end(), [&](formula name) { return about(name).order >= count; });
+  }
+
+  bool is_hidden(formula f) const {
+    const formulas names = f.names();
+    return !f.is_known() ||
+           std::any_of(names.begin(), names.end(), [this](formula name) { return about(name).is_hidden; });
+  }
+
+  // False if no sizes can meet it beside what is required already.
+  bool require(claim c) {
+    c.gap = simplify(c.gap).numerator();
+    if (!c.gap.is_known()) return true;
+    if (c.gap.is_number()) return c.is_equation ? c.gap.is(0) : c.gap.number() >= 0;
+    if (!c.is_equation && proves(c.gap)) return true;
+    for (const counter& loop : counters) {
+      if (!c.gap.mentions(loop.name)) continue;
+      return require({c.gap.with(loop.name, 0), c.is_equation, c.by}) &&
+             require({c.gap.with(loop.name, loop.last), c.is_equation, c.by});
+    }
+    if (is_hidden(c.gap)) return !c.is_equation || solve_for_a_name(c, true).value_or(true);
+    if (proves(-c.gap - 1) || (c.is_equation && proves(c.gap - 1))) return false;
+    if (depth_ == deepest || !may_work_on(c.gap)) return keep(c);
+    ++depth_;
+    const bool is_possible = c.is_equation ? require_zero(c) : require_nonnegative(c);
+    --depth_;
+    return is_possible;
+  }
+
+  // Whether `gap` is 0 already, so that requiring it would add nothing.
+  bool implies_zero(formula gap) {
+    if (is_hidden(gap) || !simplify(gap).is_symbolic()) return simplify(gap).is(0);
+    const state before = current();
+    const int old_version = version();
+    const bool holds = require({gap, true}) && version() == old_version;
+    if (version() != old_version) edit() = before;
+    return holds;
+  }
+
+  // Simplifies each relation by the others, since a later one may imply it.
+  void tidy() {
+    for (std::size_t left = current().relations.size(); left > 0; --left) {
+      const claim c = current().relations.front();
+      edit().relations.pop_front();
+      if (!require(c)) keep(c);
+    }
+  }
+
+ private:
+  static constexpr int deepest = 8;
+
+  struct declared_name {
+    int order = 0;
+    bool is_hidden = true;
+  };
+
+  declared_name about(formula name) const {
+    const auto found = declared_.find(name.id());
+    return found == declared_.end() ? declared_name{} : found->second;
+  }
+
+  bool keep(const claim& c) {
+    edit().relations.push_back(c);
+    return true;
+  }
+
+  // batch*seq == 7*batch is seq == 7.
+  formula without_common_factor(formula gap) {
+    for (const formula atom : gap.common_atoms()) {
+      if ((gap / atom).is_symbolic() && proves(atom)) gap = gap / atom;
+    }
+    return gap / gap.content();
+  }
+
+  bool require_zero(claim c) {
+    if (const formula less = without_common_factor(c.gap); !less.is(c.gap)) return require({less, true, c.by});
+    if (const std::optional<bool> verdict = narrow_one_name(c)) return *verdict;
+    if (c.gap.vanishes()) return true;
+    const formulas atoms = c.gap.atoms();
+    if (std::any_of(atoms.begin(), atoms.end(), [](formula atom) { return atom.is_max(); })) {
+      if (proves(c.gap)) return require({-c.gap, false, c.by});
+      if (proves(-c.gap)) return require({c.gap, false, c.by});
+    }
+    if (const std::optional<bool> verdict = solve_for_a_name(c, false)) return *verdict;
+    return keep(c);
+  }
+
+  bool require_nonnegative(claim c) {
+    const formula varying = c.gap - c.gap.constant_term();
+    if (!varying.is_symbolic()) return keep(c);
+    const formula rounded = varying / varying.content() + floor_quotient(c.gap.constant_term(), varying.content());
+    if (const formula less = without_common_factor(rounded); !less.is(c.gap)) return require({less, false, c.by});
+    if (const std::optional<bool> verdict = narrow_one_name(c)) return *verdict;
+
+    // A product is at least 1 if its factors are.
+    for (const formula atom : c.gap.constant_term() == -1 ? varying.common_atoms() : formulas()) {
+      if (!(varying / atom).is_symbolic() || !proves(atom)) continue;
+      return require({atom - 1, false, c.by}) && require({varying / atom - 1, false, c.by});
+    }
+    for (const formula atom : c.gap.atoms()) {
+      const formula weight = atom.is_max() ? c.gap.cofactor(atom) : formula();
+      if (!weight.is_number() || weight.is(0)) continue;
+      // It must hold for every argument of a maximum that is taken away, and for any of one that is added.
+      formulas cases;
+      for (const formula argument : atom.arguments()) {
+        const formula gap = c.gap + weight * (argument - atom);
+        if (weight.number() > 0 && proves_from(1, argument - atom)) return require({gap, false, c.by});
+        if (weight.number() < 0 || !proves(-gap - 1)) cases.push_back(gap);
+      }
+      if (weight.number() > 0 && cases.size() != 1) continue;
+      return std::all_of(cases.begin(), cases.end(), [&](formula gap) { return require({gap, false, c.by}); });
+    }
+    return keep(c);
+  }
+
+  // Gives the latest name that can be isolated its value.
+  std::optional<bool> solve_for_a_name(const claim& c, bool hidden) {
+    formula name;
+    formula value;
+    for (const formula candidate : c.gap.names()) {
+      const formula weight = c.gap.cofactor(candidate);
+      if ((!weight.is(1) && !weight.is(-1)) || about(candidate).is_hidden != hidden) continue;
+      const formula solution = candidate - weight * c.gap;
+      if (!solution.is_known() || solution.mentions(candidate) || (!hidden && !proves(solution))) continue;
+      if (!name.is_known() || about(candidate).order > about(name).order) name = candidate, value = solution;
+    }
+    if (!name.is_known()) return std::nullopt;
+    const name_facts before = of(name);
+    edit(name) = {.name = name, .value = value, .value_by = c.by};
+    return std::all_of(before.periodic.begin(), before.periodic.end(),
+                       [this](const claim& old) { return require(old); }) &&
+           require({value - before.range.low, false, before.range.low > 0 ? before.low_by : c.by}) &&
+           (before.range.high == unbounded || require({before.range.high - value, false, before.high_by}));
+  }
+
+  std::optional<bool> narrow_one_name(const claim& c) {
+    const formulas names = c.gap.names();
+    if (names.size() != 1) return std::nullopt;
+    name_facts known = of(names[0]);
+    known.name = names[0];
+    one_name_solver solver(known.name, c.is_equation);
+    const int64_t period = solver.period(c.gap, std::ssize(known.residues));
+    if (period > 0 && solver.rise(c.gap, period).is(0)) {
+      if (!narrow_residues(known, c, solver, period)) return true;
+    } else if (const std::optional<interval> range = solver.solve(c.gap, known.range)) {
+      if (*range == known.range) return true;
+      known.is_pinned =
+          known.is_pinned || (c.is_equation && range->high < known.range.high && range->high / 2 < range->low);
+      if (range->low > known.range.low) known.low_by = c.by;
+      if (range->high < known.range.high) known.high_by = c.by;
+      known.range = *range;
+    } else {
+      return std::nullopt;
+    }
+    if (!align_range(known)) return false;
+    if (known.range.low == known.range.high)
+      known.value = known.range.low, known.value_by = c.by, known.is_pinned = true;
+    edit(known.name) = known;
+    return true;
+  }
+
+  // Whether any was ruled out.
+  static bool narrow_residues(name_facts& known, const claim& c, const one_name_solver& solver, int64_t period) {
+    std::vector<bool> residues;
+    bool is_narrower = false;
+    int64_t first = -1;
+    int64_t modulus = period;
+    for (int64_t size = 0; size < period; ++size) {
+      residues.push_back(known.allows(size) && solver.holds(c.gap.at(size).value_or(0)));
+      is_narrower = is_narrower || residues.back() != known.allows(size);
+      if (residues.back() && first < 0) first = size;
+      if (residues.back()) modulus = std::gcd(modulus, size - first);
+    }
+    known.residues = std::move(residues);
+    known.modulus = modulus;
+    known.remainder = first % modulus;
+    known.periodic.push_back(c);
+    return is_narrower;
+  }
+
+  // Moves the bounds in to sizes that the residues allow. False if there are none.
+  static bool align_range(name_facts& known) {
+    if (std::find(known.residues.begin(), known.residues.end(), true) == known.residues.end()) return false;
+    interval& range = known.range;
+    while (!range.is_empty() && !known.allows(range.low)) ++range.low;
+    while (!range.is_empty() && range.high != unbounded && !known.allows(range.high)) --range.high;
+    return !range.is_empty();
+  }
+
+  std::unordered_map<int, declared_name> declared_;
+  int depth_ = 0;
+};
+
+// A requirement as the user reads it.
+struct listed_requirement {
+  text relation;
+  asker by;
+  formula gap;
+  bool is_equation = false;
+};
+
+// Each requirement once, in the order of the nodes. A bound that the others imply is left out.
+class requirement_list {
+ public:
+  std::vector<listed_requirement> all;
+
+  explicit requirement_list(requirements& known) : known_(known) {
+    const facts::state before = known.current();
+    for (const auto& [id, about] : before.names) {
+      if (!known.is_hidden(about.name)) add_name(about);
+    }
+    for (const claim& c : before.relations) {
+      if (!known.is_hidden(c.gap)) add(c);
+    }
+    known.edit() = before;
+    std::multimap<int, listed_requirement> by_node;
+    for (listed_requirement& needed : all) by_node.emplace(needed.by.order, std::move(needed));
+    all.clear();
+    for (auto& [order, needed] : by_node) all.push_back(std::move(needed));
+  }
+
+ private:
+  void add(const claim& c) { all.push_back({relation_text(c.gap, c.is_equation), c.by, c.gap, c.is_equation}); }
+
+  void add_name(const name_facts& about) {
+    const formula name = about.name;
+    if (about.value.is_known()) {
+      all.push_back(
+          {text::of(name.to_text(), " == ", about.value.to_text()), about.value_by, name - about.value, true});
+      return;
+    }
+    if (about.modulus > 1) {
+      all.push_back({text::of(name.to_text(), " % ", about.modulus, " == ", about.remainder), about.periodic.back().by,
+                     name % about.modulus - about.remainder, true});
+    }
+    if (!add_run_of_residues(about)) {
+      for (const claim& c : about.periodic) add(c);
+    }
+    if (about.low_by.order > 0)
+      add_bound({name - about.range.low, false, about.low_by}, name, &interval::low, about.remainder);
+    if (about.high_by.order > 0)
+      add_bound({about.range.high - name, false, about.high_by}, name, &interval::high, unbounded);
+  }
+
+  // As in `(height+7) % 16 <= 7`. False unless the residues within their class are one run.
+  bool add_run_of_residues(const name_facts& about) {
+    const int64_t period = std::ssize(about.residues);
+    const int64_t step = about.modulus;
+    small_vector<int64_t> starts;
+    for (int64_t size = about.remainder; size < period; size += step) {
+      if (about.allows(size) && !about.allows(size + period - step)) starts.push_back(size);
+    }
+    if (starts.empty()) return true;
+    const int64_t length = period / starts.size();
+    for (int64_t size = 0; size < period; ++size) {
+      if (period % starts.size() != 0 || about.allows(size) != about.allows(size + length)) return false;
+    }
+    const int64_t last = (std::count(about.residues.begin(), about.residues.end(), true) / starts.size() - 1) * step;
+    const formula shifted = about.name + (length - starts[0]) % length;
+    const text words = shifted.is_name() ? shifted.to_text() : text::of('(', shifted.to_text(), ')');
+    all.push_back({text::of(words, " % ", length, " <= ", last), about.periodic.back().by, last - shifted % length});
+    return true;
+  }
+
+  void add_bound(const claim& c, formula name, int64_t interval::* end, int64_t open) {
+    const int64_t bound = std::exchange(known_.edit(name).range.*end, open);
+    if (known_.proves(c.gap)) return;
+    known_.edit(name).range.*end = bound;
+    add(c);
+  }
+
+  requirements& known_;
+};
+
+}  // namespace conform::detail::onnx
