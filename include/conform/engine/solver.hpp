@@ -262,7 +262,7 @@ class solver : public store {
     const bool target_is_one = is_known(y) && dims[y].value == 1;
     if (has_unknown(x) && !target_is_one) return form_of(x) == form_of(y) ? ruling::proved : ruling::open;
     const ruling r = judge_equal(c, x, y);
-    c.kind = relation::equal;
+    if (names_are_promises) c.kind = relation::equal;
     return r;
   }
 
