@@ -46,7 +46,7 @@ struct onnx_case {
 inline void check_cases(std::initializer_list<onnx_case> cases) {
   for (const onnx_case& one : cases) {
     INFO(std::string(one.source));
-    CHECK(summary(model_of(one.source)) == one.expected);
+    CHECK(summary(model_of(one.source)) == std::string(one.expected));
   }
 }
 

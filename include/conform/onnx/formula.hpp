@@ -245,11 +245,11 @@ class open_context : public context {
       const formula a = formula_of(e.dim(c.subject.dim));
       const formula b = formula_of(e.dim(c.other.dim));
       switch (c.kind) {
-        case relation::equal: all.push_back({a - b, true}); break;
-        case relation::stretches: all.push_back({a.is(1) ? 0 : a - b, true, a}); break;
-        case relation::at_least: all.push_back({a - b}); break;
-        case relation::at_most: all.push_back({b - a}); break;
-        case relation::divisible: all.push_back({(a / b).numerator() % (a / b).denominator(), true}); break;
+        case detail::relation::equal: all.push_back({a - b, true}); break;
+        case detail::relation::stretches: all.push_back({a.is(1) ? 0 : a - b, true, a}); break;
+        case detail::relation::at_least: all.push_back({a - b}); break;
+        case detail::relation::at_most: all.push_back({b - a}); break;
+        case detail::relation::divisible: all.push_back({(a / b).numerator() % (a / b).denominator(), true}); break;
         default: break;
       }
     }
