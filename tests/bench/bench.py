@@ -91,6 +91,27 @@ def speed():
         row(name + heap, *cells, *(f"{large[key] / small[key]:.1f}x" for key in ("cpu_time", "bytes")))
 
 
+def onnx():
+    """CONFORM_ONNX_MODELS may name a folder of other models."""
+    models = sorted(Path(os.environ.get("CONFORM_ONNX_MODELS", root / "tests/data/onnx")).glob("*.onnx"))
+    ours = google_benchmark("onnx", ["g++", *FLAGS, f"-I{root}/tests", "-O2", "-DNDEBUG", here / "onnx.cpp"], *models)
+    ours = {name: run["cpu_time"] for name, run in ours.items()}
+    python = root / ".cache/onnxruntime/bin/python"
+    theirs = json.loads(subprocess.check_output([python, here / "onnx_runtime.py", *models])) if python.exists() else {}
+    table("Reading and inferring", "conform", "ONNX Runtime's tool", "Faster by")
+    rows = {model.stem: (ours[model.stem], theirs.get(model.stem)) for model in models}
+    if theirs:
+        rows["all that both infer"] = sum(ours[name] for name in theirs), sum(theirs.values())
+    for name, (time, other) in rows.items():
+        missing = "fails" if python.exists() else "skipped (see --peers)"
+        row(name, duration(time), *([duration(other), f"{other / time:.0f}x"] if other else [missing, ""]))
+    table("Nodes", "Time", "Against a tenth as many")
+    for nodes in 1000, 10000, 100000:
+        time, smaller = ours[f"graph/{nodes}"], ours.get(f"graph/{nodes // 10}")
+        row(f"{nodes:,}", duration(time), f"{time / smaller:.1f}x" if smaller else "")
+    row("1,000, checking real sizes", duration(ours["check"]), "")
+
+
 def compile_cost(compiler, source, *flags):
     """CPU seconds and megabytes."""
     (build / "unit.cpp").write_text(source)
@@ -173,7 +194,7 @@ def size():
         row(f"each further call, {level}", *(f"{(many[1] - one[1]) / 20:.0f} bytes" for one, many in costs))
 
 
-SECTIONS = {"instructions": instructions, "speed": speed, "build": build_time, "size": size}
+SECTIONS = {"instructions": instructions, "speed": speed, "onnx": onnx, "build": build_time, "size": size}
 wanted = sys.argv[3:] or SECTIONS
 if not set(wanted) <= set(SECTIONS):
     sys.exit(f"The sections are: {' '.join(SECTIONS)}")
