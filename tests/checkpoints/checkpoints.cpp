@@ -179,7 +179,7 @@ TEST_CASE("the wrong number of KV heads") {
   const checkpoint_report indivisible = identify(tensors);
   REQUIRE(indivisible.problems.size() == 64);
   CHECK(indivisible.problems[0].error.message().view().starts_with(
-      "model.layers.0.self_attn.k_proj.weight: q_size must be evenly divisible by 384 but is 4096"));
+      "model.layers.0.self_attn.k_proj.weight: q_size must be heads_per_kv_head*kv_size but is 4096"));
 }
 
 TEST_CASE("given sizes settle what the shapes leave open") {
@@ -236,7 +236,7 @@ TEST_CASE("every problem is reported at once") {
   const manifest tensors{{"l.0.w", {8, 4}}, {"l.1.w", {4, 8}}, {"l.2.W", {8, 4}}, {"l.3.w", {8, 4}},
                          {"l.4.w", {32}},   {"l.05.w", {1}},   {"embed", {9, 4}}};
   CHECK(messages(check("embed: [V, D]\nl.{i}.w: [2*D, D]", tensors)) ==
-        "l.1.w axis 0 must be 2*D = 8 but is 4 (D = 4 from embed axis 1); l.1.w is [4,8]; its transpose would fit\n"
+        "l.1.w axis 1 must be D = 4 but is 8 (D = 4 from embed axis 1); l.1.w is [4,8]; its transpose would fit\n"
         "l.4.w must be rank 2 but is rank 1; l.4.w is [32]; [8,4] would fit\n"
         "l.2.w is missing; [8,4] would fit\n"
         "l.05.w is unexpected\n"
@@ -290,7 +290,7 @@ TEST_CASE("sizes are solved whatever the order") {
   CHECK(blamed(check("a: [A*B]\nb: [B*A]\nc: [A*B]", {{"a", {7}}, {"b", {6}}, {"c", {6}}}), misshapen) == names{"a"});
   CHECK(blamed(check("a: [3*D]\nb: [D]\nc: [2*D]", {{"a", {9}}, {"b", {4}}, {"c", {8}}}), misshapen) == names{"a"});
   CHECK(messages(check("b: [4*H]", {{"b", {11}}})) ==
-        "b axis 0 must be evenly divisible by 4 but is 11; it must equal 4*H; b is [11]");
+        "b axis 0 must be 4*H but is 11; no sizes make 4*H equal 11; b is [11]");
   CHECK(messages(check("b: [D=4]", {{"b", {5}}})) == "b axis 0 must be D = 4 but is 5; b is [5]");
   CHECK(messages(check("e.{n}: []\nrouter: [n]", {{"e.0", {}}, {"router", {2}}})) ==
         "router axis 0 must be n = 1 but is 2; router is [2]");
@@ -298,7 +298,8 @@ TEST_CASE("sizes are solved whatever the order") {
 }
 
 TEST_CASE("impossible tensors") {
-  CHECK(messages(check("a: [D]", {{"a", {-1}}})) == "a axis 0 must be at least 0 but is -1; a is [-1]");
+  CHECK(messages(check("a: [D]", {{"a", {-1}}})) ==
+        "a axis 0 must be at least 0 but is -1; a size is never negative; a is [-1]");
   CHECK(messages(check("a: [D, D]", {{"a", {1LL << 32, 1LL << 32}}})) ==
         "a makes the parameter count overflow 64 bits");
   CHECK(blamed(check("a: [D]\nb: [1/D]", {{"a", {0}}, {"b", {1}}}), misshapen).size() == 1);

@@ -87,7 +87,27 @@ TEST_CASE("relations") {
   CHECK(with("B <= A") == "B must be at most A = 4 but is 8");
   CHECK(with("A < 4") == "A must be at most 3 but is 4");
   CHECK(with("A > B") == "A must be at least B+1 = 9 but is 4");
-  CHECK(with("B % 3 == 0") != "");
+  CHECK(with("B % 3 == 0").starts_with("w: B%3 must be 0 but is 2"));
+  CHECK(with("1 = 2") == "1 must be 2 but is 1");
+}
+
+TEST_CASE("a chain of equations is solved in either order") {
+  std::string forward;
+  std::string backward;
+  for (int i = 1; i <= 200; ++i) {
+    const text equation = text::of("\nN", i, " = N", i - 1, "+1");
+    forward.append(equation);
+    backward.insert(0, equation);
+  }
+  CHECK(check("w: [N0]" + forward, {{"w", {8}}}).size("N200") == 208);
+  CHECK(check("w: [N0]" + backward, {{"w", {8}}}).size("N200") == 208);
+  CHECK(check("w: [N200]" + forward, {{"w", {208}}}).size("N0") == 8);
+}
+
+TEST_CASE("a swap is offered only where it supplies the size that was expected") {
+  const manifest file{{"l.0.w", {2, 4, 3}}, {"l.1.w", {2, 4, 3}}};
+  CHECK(findings(check("l.{i}.w: [2, 3, 4]", file)).ends_with("swapping axes 1 and 2 of l.{0..1}.w would fit"));
+  CHECK(findings(check("w: [O, 256*N]", {{"w", {8192, 29568}}})).find("transpose") == std::string::npos);
 }
 
 TEST_CASE("a configuration") {

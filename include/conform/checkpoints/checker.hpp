@@ -154,7 +154,14 @@ class checkpoint_checker {
     std::vector<bool> in_use(schema_.variables.size());
     const auto use = [&](const std::vector<std::size_t>& formulas) {
       for (const std::size_t formula : formulas) {
-        for (const std::size_t v : fit_.texts()[formula].variables) in_use[v] = true;
+        // The normal form lacks the names that an option takes out.
+        const text words = fit_.sizes().solved().words(formula);
+        for (scanner in(words, "a formula"); !in.done();) {
+          const std::string name(in.name());
+          if (name.empty()) in.advance();
+          if (const auto v = schema_.variable_named.find(name); v != schema_.variable_named.end())
+            in_use[v->second] = true;
+        }
       }
     };
     for (std::size_t line = 0; line < schema_.lines.size(); ++line) {

@@ -24,9 +24,9 @@ struct tensor_group {
 // the first misfits gets to go first, in case that leaves fewer tensors to blame.
 class size_consensus {
  public:
-  size_consensus(const schema_tables& schema, const formula_texts& texts, const size_knowledge& start,
-                 const std::vector<tensor_group>& groups, bool with_challenges)
-      : schema_(schema), texts_(texts), groups_(groups), best_{start, {}, 0}, contested_(groups.size()) {
+  size_consensus(const schema_tables& schema, const schema_sizes& start, const std::vector<tensor_group>& groups,
+                 bool with_challenges)
+      : schema_(schema), groups_(groups), best_{start}, contested_(groups.size()) {
     const std::vector<std::size_t> order = by_support();
     best_ = accept_in_order(start, order);
     std::vector<std::size_t> challengers = best_.misfits;
@@ -48,22 +48,18 @@ class size_consensus {
     }
   }
 
-  const size_knowledge& facts() const { return best_.facts; }
+  const schema_sizes& solved() const { return best_.sizes; }
   const std::vector<std::size_t>& misfits() const { return best_.misfits; }
 
-  // Why the first tensor of one of `misfits()` does not fit.
-  diagnostic explain(std::size_t group) const {
-    const listed_tensor& tensor = *groups_[group].first;
-    const schema_shape& line = likeliest_shape(groups_[group]);
-    const result<void> status = size_trial(schema_, texts_, best_.facts).fit(line, tensor);
-    diagnostic error = status.error();
-    if (const std::optional<int> axis = fitting_swap(best_.facts, line, tensor)) {
-      error.hint = line.axes.size() == 2 ? text("its transpose would fit")
-                                         : text::of("swapping axes ", *axis, " and ", *axis + 1, " would fit");
-    } else if (contested_[group]) {
+  // Why the first tensor of `misfits()[i]` does not fit.
+  diagnostic explain(std::size_t i) const {
+    const tensor_group& group = groups_[best_.misfits[i]];
+    diagnostic error = best_.errors[i];
+    if (error.hints_at_swap) return error;
+    if (contested_[best_.misfits[i]]) {
       error.hint = "as many tensors are on each side, so either side may be wrong";
-    } else if (error.kind == error_kind::rank || shapes_of(groups_[group]).size() > 1) {
-      error.hint = text::of(expected_shapes(groups_[group].line), " would fit");
+    } else if (error.kind == error_kind::rank || shapes_of(group).size() > 1) {
+      error.hint = text::of(expected_shapes(group.line), " would fit");
     }
     return error;
   }
@@ -71,7 +67,7 @@ class size_consensus {
   text expected_shapes(std::size_t line) const {
     text out;
     for (const schema_shape& shape : schema_.lines[line].shapes) {
-      out.append(out.empty() ? "" : " or ", size_trial(schema_, texts_, best_.facts).expected_shape(shape));
+      out.append(out.empty() ? "" : " or ", best_.sizes.expected(shape));
     }
     return out;
   }
@@ -81,9 +77,10 @@ class size_consensus {
   static constexpr std::size_t most_groups_to_challenge = 1024;
 
   struct outcome {
-    size_knowledge facts;
-    std::vector<std::size_t> misfits;
-    std::size_t cost;
+    schema_sizes sizes;
+    std::vector<std::size_t> misfits{};
+    std::vector<diagnostic> errors{};  // for each misfit
+    std::size_t cost = 0;
   };
 
   const std::vector<schema_shape>& shapes_of(const tensor_group& group) const {
@@ -97,51 +94,31 @@ class size_consensus {
     return shapes_of(group)[0];
   }
 
-  // How many of its line's shapes a group fits. Only where that is one does it teach any size.
-  int accept(size_knowledge& facts, const tensor_group& group) const {
+  // How many of its line's shapes a group fits, if any. Only where that is one does it teach a size.
+  result<int> accept(schema_sizes& sizes, const tensor_group& group) const {
     int fitting = 0;
-    const schema_shape* last = nullptr;
+    const schema_shape* chosen = &likeliest_shape(group);
     for (const schema_shape& shape : shapes_of(group)) {
-      if (size_trial(schema_, texts_, facts).fit(shape, *group.first)) ++fitting, last = &shape;
+      if (shapes_of(group).size() > 1 && schema_sizes(sizes).fit(shape, *group.first)) ++fitting, chosen = &shape;
     }
-    if (fitting != 1) return fitting;
-    size_trial trial(schema_, texts_, facts);
-    if (trial.fit(*last, *group.first)) trial.commit(facts);
-    return 1;
+    if (fitting > 1) return fitting;
+    const result<void> status = sizes.fit(*chosen, *group.first);
+    return status ? result<int>(1) : status.error();
   }
 
-  outcome accept_in_order(const size_knowledge& start, std::vector<std::size_t> order) const {
-    outcome out{start, {}, 0};
+  outcome accept_in_order(const schema_sizes& start, std::vector<std::size_t> order) const {
+    outcome out{start};
+    std::erase_if(order, [&](std::size_t g) { return accept(out.sizes, groups_[g]).value_or(0) == 1; });
     // What is blamed is explained by the final sizes, so it must fail against those.
-    for (int pass = 0; pass < 2; ++pass) {
-      out.misfits.clear();
-      std::erase_if(order, [&](std::size_t g) {
-        const int fitting = accept(out.facts, groups_[g]);
-        if (fitting == 0) out.misfits.push_back(g);
-        return fitting == 1;
-      });
-    }
-    // A transposed tensor is a likelier mistake than any other.
-    for (const std::size_t g : out.misfits) {
-      const bool is_swapped = fitting_swap(out.facts, likeliest_shape(groups_[g]), *groups_[g].first).has_value();
-      out.cost += groups_[g].count * (is_swapped ? 2 : 3);
+    for (const std::size_t g : order) {
+      const result<int> fitting = accept(out.sizes, groups_[g]);
+      if (fitting) continue;
+      out.misfits.push_back(g);
+      out.errors.push_back(fitting.error());
+      // A transposed tensor is a likelier mistake than any other.
+      out.cost += groups_[g].count * (fitting.error().hints_at_swap ? 2 : 3);
     }
     return out;
-  }
-
-  // The first of two neighbouring axes that would fit if swapped.
-  std::optional<int> fitting_swap(const size_knowledge& facts, const schema_shape& line,
-                                  const listed_tensor& tensor) const {
-    const int rank = tensor.shape.rank().value_or(0);
-    if (rank != std::ssize(line.axes) || !tensor.shape.is_fully_known()) return std::nullopt;
-    for (int first = 0; first + 1 < rank; ++first) {
-      any_shape swapped = any_shape::scalar(tensor.shape.element());
-      for (int axis = 0; axis < rank; ++axis) {
-        swapped.push_back(tensor.shape[axis + (axis == first ? 1 : 0) - (axis == first + 1 ? 1 : 0)]);
-      }
-      if (size_trial(schema_, texts_, facts).fit(line, {{}, swapped})) return first;
-    }
-    return std::nullopt;
   }
 
   // Calls `visit(formula, size)` on the known axes of a group of the right rank.
@@ -182,7 +159,6 @@ class size_consensus {
   }
 
   const schema_tables& schema_;
-  const formula_texts& texts_;
   const std::vector<tensor_group>& groups_;
   outcome best_;
   std::vector<bool> contested_;

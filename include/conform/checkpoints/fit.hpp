@@ -24,10 +24,9 @@ class checkpoint_fit {
         schema_(names.schema()),
         // Equations may fix a count or an option, so they come before the names as well as after.
         roster_(names, implied_by(stated, doubted), stated.lists),
-        texts_(schema_, roster_.values()),
         groups_(group_tensors()),
-        sizes_(schema_, texts_, solve_equations(texts_, stated, roster_.values(), contradictions_), groups_, thorough),
-        values_(values_of(sizes_.facts())) {
+        sizes_(schema_, {schema_, roster_.values(), stated.defaults, contradictions_}, groups_, thorough),
+        values_(sizes_.solved().values()) {
     for (const schema_relation& bound : schema_.bounds) check_bound(bound);
     for (const std::size_t g : sizes_.misfits()) faults_[group_ids_[g]] += static_cast<double>(groups_[g].count);
     for (std::size_t line = 0; line < schema_.lines.size(); ++line) faults_.push_back(roster_.missing(line));
@@ -38,7 +37,6 @@ class checkpoint_fit {
 
   const matched_names& names() const { return names_; }
   const tensor_roster& roster() const { return roster_; }
-  const formula_texts& texts() const { return texts_; }
   const std::vector<tensor_group>& groups() const { return groups_; }  // of the tensors that are expected
   std::size_t id_of(std::size_t group) const { return group_ids_[group]; }
   const size_consensus& sizes() const { return sizes_; }
@@ -75,27 +73,7 @@ class checkpoint_fit {
       for (const std::size_t v : stated.sizes[s].variables) values[v] = stated.sizes[s].value;
     }
     std::vector<diagnostic> found_again_later;
-    return values_of(solve_equations(formula_texts(schema_, values), stated, values, found_again_later));
-  }
-
-  static schema_values values_of(const size_knowledge& facts) {
-    schema_values values;
-    for (const auto& size : facts.values) values.push_back(size ? std::optional(size->value) : std::nullopt);
-    return values;
-  }
-
-  size_knowledge solve_equations(const formula_texts& texts, const stated_sizes& stated, const schema_values& values,
-                                 std::vector<diagnostic>& errors) const {
-    size_knowledge facts(stated.defaults, values);
-    facts.equations.insert(facts.equations.end(), schema_.equations.begin(), schema_.equations.end());
-    size_trial trial(schema_, texts, facts);
-    if (const result<void> status = trial.fit_open_conditions()) {
-      trial.commit(facts);
-    } else {
-      errors.push_back(status.error());
-      facts.equations.clear();
-    }
-    return facts;
+    return schema_sizes(schema_, values, stated.defaults, found_again_later).values();
   }
 
   std::vector<tensor_group> group_tensors() {
@@ -125,11 +103,11 @@ class checkpoint_fit {
     int64_t limit = *right;
     const bool is_moved = is_strict && compute(size_op::add, *right, is_upper ? -1 : 1, limit);
     diagnostic error{.kind = is_upper ? error_kind::upper_bound : error_kind::lower_bound,
-                     .input = texts_[bound.left].words,
+                     .input = sizes_.solved().words(bound.left),
                      .expected = text::of(is_moved ? limit : *right),
                      .actual = text::of(*left)};
-    if (!texts_[bound.right].variables.empty()) {
-      error.formula = text::of(texts_[bound.right].words, !is_moved ? "" : is_upper ? "-1" : "+1");
+    if (const text words = sizes_.solved().words(bound.right); words != text::of(*right)) {
+      error.formula = text::of(words, !is_moved ? "" : is_upper ? "-1" : "+1");
     }
     contradictions_.push_back(error);
   }
@@ -141,7 +119,6 @@ class checkpoint_fit {
   std::vector<std::size_t> group_ids_;
   double strays_ = 0;  // tensors with an index past its count
   tensor_roster roster_;
-  formula_texts texts_;
   std::vector<tensor_group> groups_;
   size_consensus sizes_;
   schema_values values_;

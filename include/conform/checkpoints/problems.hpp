@@ -24,7 +24,12 @@ struct problem_cause {
 // A diagnostic has its tensor as the subject of the sentence, or else as its heading.
 inline void rename_subject(diagnostic& error, const text& from, const text& to) {
   if (error.input == from) error.input = to;
-  if (error.node == from) error.node = to;
+  if (error.node == from) {
+    error.node = to;
+    error.note = text::of(replaced(error.note, text::of(from, " is "), text::of(to, " is ")));
+  }
+  if (error.hints_at_swap)
+    error.hint = text::of(replaced(error.hint, text::of("of ", from, ' '), text::of("of ", to, ' ')));
 }
 
 // Words a fit as one problem for each tensor.
@@ -62,8 +67,9 @@ class problem_list {
   void add_misshapen() {
     std::map<std::size_t, std::pair<diagnostic, std::string_view>> explained;
     std::size_t count = 0;
-    for (const std::size_t g : fit_.sizes().misfits()) {
-      explained[fit_.id_of(g)] = {fit_.sizes().explain(g), fit_.groups()[g].first->name};
+    for (std::size_t i = 0; i < fit_.sizes().misfits().size(); ++i) {
+      const std::size_t g = fit_.sizes().misfits()[i];
+      explained[fit_.id_of(g)] = {fit_.sizes().explain(i), fit_.groups()[g].first->name};
       count += fit_.groups()[g].count;
     }
     problems.reserve(problems.size() + count);

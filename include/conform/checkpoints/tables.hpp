@@ -26,6 +26,12 @@ struct schema_variable {
 // A size expression in postfix order. The `value` of a name is its variable.
 using schema_formula = std::vector<size_token>;
 
+auto fold_formula(const schema_formula& formula, const auto& leaf, const auto& combine) {
+  size_syntax whole{};
+  whole.end = static_cast<int>(formula.size());
+  return fold_size(formula.data(), whole, leaf, combine);
+}
+
 void each_variable(const schema_formula& formula, const auto& visit) {
   for (const size_token& token : formula) {
     if (token.kind == token_kind::name) visit(static_cast<std::size_t>(token.value));
@@ -42,9 +48,7 @@ inline std::optional<int64_t> evaluate_formula(const schema_formula& formula, co
     if (token.kind == token_kind::name) return values[static_cast<std::size_t>(token.value)];
     return token.kind == token_kind::number ? number(token.value) : number();
   };
-  size_syntax whole{};
-  whole.end = static_cast<int>(formula.size());
-  return fold_size(formula.data(), whole, leaf, [](size_op op, number a, number b) {
+  return fold_formula(formula, leaf, [](size_op op, number a, number b) {
     int64_t out = 0;
     return a && b && compute(op, *a, *b, out) ? number(out) : number();
   });

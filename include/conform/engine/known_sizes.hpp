@@ -216,7 +216,7 @@ class known_sizes {
   constexpr result<void> propagate(int first) {
     result<void> status;
     for (int f = first; f < facts_.size() && status; ++f) {
-      if (!facts_[f].names.empty()) status = revisit(f);
+      if (!facts_[f].names.empty() || !facts_[f].equals.empty()) status = revisit(f);
       const int name = facts_[f].equals.empty() ? find(facts_[f].words) : -1;
       for (int i = 0; name >= 0 && i < symbols_[name].open.size() && status; ++i)
         status = revisit(symbols_[name].open[i]);
@@ -298,6 +298,7 @@ class known_sizes {
     if (error.actual_size) error.actual = text::of(*error.actual_size);
     if (error.expected_size) error.expected = text::of(*error.expected_size);
     if (error.actual_size && (!error.expected_size || error.expected_size == error.actual_size)) say_impossible(error);
+    if (error.formula == error.expected) error.formula = {};  // a plain number
     if (!error.actual_size) error.note = "no sizes make that so";
     for (const int name : broken.names) {
       if (symbols_[name].fact >= 0) error.origins.push_back(origin(symbols_[name].fact));

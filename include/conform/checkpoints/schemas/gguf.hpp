@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/checkpoints/schemas/parts.hpp"
+#include "conform/checkpoints/schema.hpp"
 
 // Llama's layout as llama.cpp names it. Sizes come from the file's metadata, or from the config.json that it was made
 // of.

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/checkpoints/schemas/parts.hpp"
+#include "conform/checkpoints/schema.hpp"
 
 // The families with Llama's layout, from shared parts. `~` stands for the prefix, and `@` for a layer's.
 namespace conform {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "conform/checkpoints/schemas/parts.hpp"
+#include "conform/checkpoints/schema.hpp"
 
 namespace conform {
 namespace detail {
