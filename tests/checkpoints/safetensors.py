@@ -43,7 +43,7 @@ class Safetensors(ProgramTest):
 
     def test_given_sizes(self):
         self.check(TINY, 0, "head_dim=8", "kv_heads=2", args=["heads=6"])
-        self.check(TINY, 1, "kv_heads must be 2 but is 3", args=["heads=6", "kv_heads=3"])
+        self.check(TINY, 1, "error: kv_heads must be 2 but is 3", args=["heads=6", "kv_heads=3"])
         self.check(TINY, 2, "usage", args=["heads=six"])
 
     def test_metadata_is_ignored(self):

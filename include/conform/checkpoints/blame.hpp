@@ -55,10 +55,20 @@ class size_blame {
     return agree && fitting != size.value ? std::optional(wrong_size{s, fitting}) : std::nullopt;
   }
 
+  // That of their `from` lines, so that a schema can say which of two sizes is the likelier mistake.
+  std::vector<std::size_t> in_schema_order(const size_set& suspects) const {
+    const std::vector<schema_setting>& settings = fit_.names().schema().settings;
+    std::vector<std::size_t> order(suspects.begin(), suspects.end());
+    std::ranges::sort(order, {}, [&](std::size_t s) {
+      return std::pair(std::ranges::find(settings, stated_.sizes[s].variables[0], &schema_setting::variable), s);
+    });
+    return order;
+  }
+
   // Gives the faults that are left. A size whose right value is known comes before one whose value is not.
   double blame_one(const size_set& suspects) {
     std::pair least(fit_.fault_count(), false);
-    for (const std::size_t s : suspects) {
+    for (const std::size_t s : in_schema_order(suspects)) {
       const checkpoint_fit other(fit_.names(), stated_, {s}, false);
       const std::optional<wrong_size> size = correction(other, s);
       // Where an option explains one tensor, that tensor's name says more.

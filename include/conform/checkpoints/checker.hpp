@@ -97,10 +97,11 @@ class checkpoint_checker {
       note.append(": ", (explained.empty() ? fit_.contradictions()[0] : explained[0]->error).message());
     } else if (!explained.empty()) {
       const auto& [fault, tensor, error] = *explained[0];
-      const char* const state = fault == checkpoint_fault::missing ? "not in the file" : "in the file";
-      if (explained.size() > 1) note.append("that explains ", explained.size(), " tensors, such as ");
-      note.append(shown_name(tensor), explained.size() > 1 ? ", which is " : " is ",
-                  error.shape.empty() ? state : error.shape.c_str());
+      const bool is_missing = fault == checkpoint_fault::missing;
+      note.append("that explains ", explained.size() > 1 ? text::of(explained.size(), " tensors, such as ") : "",
+                  shown_name(tensor));
+      if (is_missing || !error.shape.empty())
+        note.append(", which is ", is_missing ? "not in the file" : error.shape.c_str());
     }
   }
 
