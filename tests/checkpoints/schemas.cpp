@@ -107,7 +107,7 @@ TEST_CASE("a chain of equations is solved in either order") {
 TEST_CASE("a swap is offered only where it supplies the size that was expected") {
   const manifest file{{"l.0.w", {2, 4, 3}}, {"l.1.w", {2, 4, 3}}};
   CHECK(findings(check("l.{i}.w: [2, 3, 4]", file)).ends_with("swapping axes 1 and 2 of l.{0..1}.w would fit"));
-  CHECK(findings(check("w: [O, 256*N]", {{"w", {8192, 29568}}})).find("transpose") == std::string::npos);
+  CHECK(findings(check("w: [O, I]\nI % 256 == 0", {{"w", {8192, 29568}}})).find("transpose") == std::string::npos);
 }
 
 TEST_CASE("a configuration") {
