@@ -103,6 +103,15 @@ void checkpoint(benchmark::State& state) {
 }
 BENCHMARK(checkpoint)->Arg(10'000)->Arg(100'000);
 
+// Each equation is written before the one that solves it.
+void chained_equations(benchmark::State& state) {
+  std::string source = "w: [N0]\n";
+  for (std::int64_t i = state.range(0); i > 0; --i) source += text::of('N', i, " = N", i - 1, "+1\n").view();
+  const std::vector<std::pair<std::string, std::vector<int>>> file{{"w", {8}}};
+  measure(state, [&] { return check_checkpoint(checkpoint_schema(source), file).undetermined.empty(); });
+}
+BENCHMARK(chained_equations)->Arg(10'000)->Arg(100'000);
+
 }  // namespace
 
 [[gnu::noinline]] void* operator new(std::size_t size) {
