@@ -102,12 +102,12 @@ constexpr bool context::is_within_outputs(std::int64_t count) {
   return count <= limits::outputs;
 }
 
-constexpr shape_handle context::missing_input(int i) {
+[[gnu::cold, gnu::noinline]] constexpr shape_handle context::missing_input(int i) {
   fail(error_kind::misuse, "the rule read input ", i, " but has ", detail::counted(input_count(), "input"));
   return unknown_shape();
 }
 
-constexpr void context::add_output(int i, shape_handle shape) {
+[[gnu::noinline]] constexpr void context::add_output(int i, shape_handle shape) {
   const int count = call_ != nullptr ? call_->outputs.size() : 0;
   if (call_ == nullptr || i != count || !signature().variadic_outputs()) {
     fail(error_kind::misuse, "the rule set output ", i, " but has ", detail::counted(count, "output"));
@@ -117,12 +117,12 @@ constexpr void context::add_output(int i, shape_handle shape) {
 }
 
 // A failure from before the call is kept.
-constexpr void context::hand_over_failure(result<shape_list>& outputs, bool keep) {
+[[gnu::cold, gnu::noinline]] constexpr void context::hand_over_failure(result<shape_list>& outputs, bool keep) {
   outputs = status().error();
   if (!keep) static_cast<void>(take_status());
 }
 
-constexpr detail::index_list context::take_all(input_list inputs) {
+[[gnu::noinline]] constexpr detail::index_list context::take_all(input_list inputs) {
   index_list indices;
   int* const taken = indices.extend(inputs.size());
   const shape_handle* const given = inputs.data();
@@ -130,8 +130,8 @@ constexpr detail::index_list context::take_all(input_list inputs) {
   return indices;
 }
 
-constexpr void context::invoke(const erased_rule& rule, const index_list& inputs, size_arguments sizes,
-                               std::string_view node, shape_list& outputs) {
+[[gnu::noinline]] constexpr void context::invoke(const erased_rule& rule, const index_list& inputs,
+                                                 size_arguments sizes, std::string_view node, shape_list& outputs) {
   if (e_.failed) return give_unknowns(rule, outputs);
   call_state state;
   const int frame = e_.frames.size();
@@ -183,14 +183,15 @@ constexpr void context::run_signature(const detail::rule_body* body) {
   }
 }
 
-constexpr void context::add_hint(const erased_rule& rule, const index_list& inputs, size_arguments sizes) {
+[[gnu::cold, gnu::noinline]] constexpr void context::add_hint(const erased_rule& rule, const index_list& inputs,
+                                                              size_arguments sizes) {
   detail::suggest_swap(e_, inputs, [&](const index_list& swapped) {
     call_state state;
     run(rule, swapped, sizes, {}, state);
   });
 }
 
-constexpr void context::give_unknowns(const erased_rule& rule, shape_list& outputs) {
+[[gnu::cold, gnu::noinline]] constexpr void context::give_unknowns(const erased_rule& rule, shape_list& outputs) {
   for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
 }
 
@@ -219,7 +220,7 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
   if (!e_.failed) rule.run(rule, *this, sizes);
 }
 
-constexpr void context::check_inputs(const index_list& inputs) {
+[[gnu::noinline]] constexpr void context::check_inputs(const index_list& inputs) {
   const signature_view& s = signature();
   if (call_->depth == limits::call_depth) {
     return e_.fail(error_kind::limit, {"rules may nest at most ", limits::call_depth, " deep"});
@@ -237,7 +238,7 @@ constexpr void context::check_inputs(const index_list& inputs) {
   }
 }
 
-constexpr void context::report_unset(int i, bool has_function) {
+[[gnu::cold, gnu::noinline]] constexpr void context::report_unset(int i, bool has_function) {
   const std::string_view name = signature().output(i).name;
   if (!has_function)
     return e_.fail(error_kind::no_shape_rule, {"is declared without a shape rule, so nothing gives output ", name});

@@ -228,8 +228,7 @@ class context {
   constexpr shape_handle parse_shape(std::string_view notation);
 
   constexpr shape_handle unknown_shape(element_type element = element_type::unspecified);
-  [[gnu::noinline]] constexpr shape_handle unknown_shape(std::int64_t rank,
-                                                         element_type element = element_type::unspecified);
+  constexpr shape_handle unknown_shape(std::int64_t rank, element_type element = element_type::unspecified);
 
   // ---- Rank. Each gives `shape` itself unless it learns the rank. Bounds on an unknown rank are remembered.
 
@@ -353,15 +352,15 @@ class context {
  private:
   friend detail::access;
   constexpr bool is_within_outputs(std::int64_t count);
-  [[gnu::cold, gnu::noinline]] constexpr shape_handle missing_input(int i);
-  [[gnu::noinline]] constexpr void add_output(int i, shape_handle shape);
-  [[gnu::cold, gnu::noinline]] constexpr void hand_over_failure(result<shape_list>& outputs, bool keep);
+  constexpr shape_handle missing_input(int i);
+  constexpr void add_output(int i, shape_handle shape);
+  constexpr void hand_over_failure(result<shape_list>& outputs, bool keep);
 
   [[gnu::always_inline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other,
                                                 const char* reason);
-  [[gnu::noinline]] constexpr void require(relation kind, operand first, const dim_or_size& other, const char* reason);
-  [[gnu::noinline]] constexpr operand unify(operand expected, operand actual, const char* reason);
-  [[gnu::noinline]] constexpr void impose(relation kind, operand subject, operand other, const char* reason);
+  constexpr void require(relation kind, operand first, const dim_or_size& other, const char* reason);
+  constexpr operand unify(operand expected, operand actual, const char* reason);
+  constexpr void impose(relation kind, operand subject, operand other, const char* reason);
   constexpr bool is(operand o, int64_t value);
   constexpr int first_factor(const dim_list& dims);
   constexpr dim_handle arithmetic(size_op op, const dim_or_size& left, const dim_or_size& right);
@@ -373,8 +372,8 @@ class context {
   static constexpr int input_of(shape_handle shape) { return detail::engine::reference_of(shape).place; }
   constexpr shape_handle made(int first, int rank, element_type element);
   [[gnu::always_inline]] constexpr axis_run axes_of(shape_handle shape);
-  [[gnu::noinline]] constexpr shape_handle any_subshape(shape_handle shape, axis_run all, std::int64_t start,
-                                                        std::optional<std::int64_t> end, std::int64_t stride);
+  constexpr shape_handle any_subshape(shape_handle shape, axis_run all, std::int64_t start,
+                                      std::optional<std::int64_t> end, std::int64_t stride);
   constexpr shape_handle admitted(int shape);
   constexpr bool is_unknown(dim_handle dim) { return e_.has_unknown(e_.root(e_.take(dim).dim)); }
   constexpr shape_handle link_unknown(shape_handle a, shape_handle b);
@@ -389,18 +388,17 @@ class context {
   constexpr bool same_values(const attachment_record& a, const attachment_record& b);
 
   constexpr const signature_view& signature() const { return *e_.frames[e_.frame].signature; }
-  [[gnu::noinline]] constexpr index_list take_all(input_list inputs);
-  [[gnu::noinline]] constexpr void invoke(const erased_rule& rule, const index_list& inputs, size_arguments sizes,
-                                          std::string_view node, shape_list& outputs);
+  constexpr index_list take_all(input_list inputs);
+  constexpr void invoke(const erased_rule& rule, const index_list& inputs, size_arguments sizes, std::string_view node,
+                        shape_list& outputs);
   constexpr void leave_count_open();
   constexpr void run_signature(const detail::rule_body* body);
-  [[gnu::cold, gnu::noinline]] constexpr void add_hint(const erased_rule& rule, const index_list& inputs,
-                                                       size_arguments sizes);
-  [[gnu::cold, gnu::noinline]] constexpr void give_unknowns(const erased_rule& rule, shape_list& outputs);
+  constexpr void add_hint(const erased_rule& rule, const index_list& inputs, size_arguments sizes);
+  constexpr void give_unknowns(const erased_rule& rule, shape_list& outputs);
   [[gnu::always_inline]] constexpr void run(const erased_rule& rule, const index_list& inputs, size_arguments sizes,
                                             std::string_view node, call_state& state);
-  [[gnu::noinline]] constexpr void check_inputs(const index_list& inputs);
-  [[gnu::cold, gnu::noinline]] constexpr void report_unset(int i, bool has_function);
+  constexpr void check_inputs(const index_list& inputs);
+  constexpr void report_unset(int i, bool has_function);
 
   detail::engine e_;
   call_state* call_ = nullptr;  // of the rule that is running
