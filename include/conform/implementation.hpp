@@ -29,6 +29,7 @@ template struct compiled_once<&refuse_element>;
 template struct compiled_once<&scan_size>;
 template struct compiled_once<&scan_shape>;
 template struct compiled_once<&attributes::read_entries>;
+template struct compiled_once<&attributes::bind_sizes>;
 template struct compiled_once<&access::run_signature>;
 template struct compiled_once<&run_without_options>;
 template struct compiled_once<&infer_on_text>;
@@ -59,6 +60,8 @@ struct compiled_rules {
       &compiled_once<&with_default_options<Definitions>>::compiled...};
 };
 [[gnu::used]] inline constexpr auto* every_compiled_rule =
-    &boost::mp11::mp_rename<boost::mp11::mp_push_back<builtin_rules, contract>, compiled_rules>::all;
+    &boost::mp11::mp_rename<boost::mp11::mp_push_back<builtin_rules, contract, pointer_index, pointer_narrow,
+                                                      buffer_length<false>, buffer_length<true>>,
+                            compiled_rules>::all;
 
 }  // namespace conform::detail

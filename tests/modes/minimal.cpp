@@ -46,6 +46,11 @@ int main(int count, char**) {
   EXPECT_HANDLED(with_shape<"[40*T]">(samples), error_kind::divisibility, "contract", 40, 41);
   EXPECT_RESULT(check_shape<"[8]">(samples), error_kind::size, "contract", 8, 41);
   EXPECT_HANDLED(dim<"T">(-count), error_kind::lower_bound, "shape", 0, -1);
+  constexpr auto copy = checked<"copy(from: [N], to: [N]; N)">([](const float*, float*, std::int64_t) {});
+  const auto rows = view_as(samples.first(40), shape_from(dim<"T<=8">(5), dim<8>()));
+  EXPECT_HANDLED(copy(rows[0], rows[1], 9), error_kind::size, "copy", 9, 8);
+  EXPECT_HANDLED(rows.narrow(3, 2 + count), error_kind::lower_bound, "narrow", 6, 5);
+  EXPECT_HANDLED(dim<"T<=8">(8 + count), error_kind::upper_bound, "shape", 8, 9);
   wrong += fits<"[40*T]">(samples) || !fits<"[40*T]">(samples.first(40)) ? 1 : 0;
   wrong += ops::matmul.fits(x, w) || !ops::matmul.fits(x, shape_t<"[128,8]">{}) ? 1 : 0;
   return wrong;

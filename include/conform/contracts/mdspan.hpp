@@ -13,17 +13,9 @@
 namespace conform {
 namespace detail {
 
-template <class T>
-concept mdspan_like = requires(const T& t) {
-  typename T::value_type;
-  typename std::make_index_sequence<T::extents_type::rank()>;
-  { T::extents_type::static_extent(0) } -> std::same_as<std::size_t>;
-  { t.extents().extent(0) } -> std::integral;
-};
-
 template <class Dim>
 constexpr std::size_t extent_of() {
-  return static_cast<std::size_t>(describe<Dim>::dim.size);  // -1 gives std::dynamic_extent
+  return Dim::is_static ? static_cast<std::size_t>(describe<Dim>::dim.size) : std::dynamic_extent;
 }
 
 }  // namespace detail

@@ -12,6 +12,19 @@
 #include "conform/contracts/view.hpp"
 
 namespace conform {
+namespace detail {
+
+constexpr std::size_t length_before_where(std::string_view pattern) {
+  scanner in(pattern, {});
+  shape_parser(in).pattern();
+  return scanner(in).accept("where") ? static_cast<std::size_t>(in.position()) : pattern.size();
+}
+
+// A `where` clause may have names that only the scope knows, so the compiler does not see it.
+template <fixed_string Pattern>
+inline constexpr fixed_string<length_before_where(Pattern.view()) + 1> without_where{Pattern.view()};
+
+}  // namespace detail
 
 // Names that outlive a call. Each is learnt once, from `set` or from the first tensor that determines it, holds for
 // every later tensor, and is blamed on its origin. A failure leaves the scope as it was. Copy it for an inner scope.
@@ -57,7 +70,7 @@ class size_scope {
   template <fixed_string Pattern, has_shape T>
   constexpr auto with_shape(T&& t, std::string_view name = detail::unnamed_tensor,
                             std::source_location where = std::source_location::current()) {
-    using contract = detail::pattern_contract_for<Pattern, T>;
+    using contract = detail::pattern_contract_for<detail::without_where<Pattern>, T>;
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     auto refined = contract::require(t, name, where);
     if (const result<void> agreed = enter<Pattern>(t, refined, name); !agreed) {
@@ -69,7 +82,7 @@ class size_scope {
   template <fixed_string Pattern, has_shape T>
   constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor,
                              std::source_location where = std::source_location::current()) {
-    using contract = detail::pattern_contract<Pattern, T>;
+    using contract = detail::pattern_contract<detail::without_where<Pattern>, T>;
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     auto refined = contract::check(t, name, where);
     if (!refined) return refined;
@@ -118,7 +131,7 @@ class size_scope {
     detail::scanner in(pattern, "the contract");
     detail::shape_parser parser(in);
     const detail::shape_syntax syntax = parser.pattern();
-    return syntax.pack_name.empty() && parser.tokens.size() == syntax.count;
+    return syntax.pack_name.empty() && parser.tokens.size() == syntax.count && in.done();
   }
 
   constexpr std::int64_t value_of(std::string_view size, std::source_location where) const {

@@ -81,7 +81,7 @@ constexpr outcome run_unplanned_contract(const unplanned_call& call, std::string
   if (!refined) return at(call.where, refined.error());
   any_shapes outputs;
   outputs.push_back(std::move(*refined));
-  outcome error = place_outputs(outputs, *call.site.rule.signature, call.places, call.where);
+  outcome error = place_outputs(outputs, call.site.rule, call.places, call.where);
   if (error.get() != nullptr) error.get()->rule = contract_title(terms_of(call.site), name);
   return error;
 }
@@ -230,11 +230,11 @@ struct pattern_contract : typed_contract<fixed_terms<Pattern>, absent, shape_nea
   }
 
   [[gnu::always_inline]] static constexpr auto check(const T& t, std::string_view name, std::source_location where) {
-    using checked = check_result<typename pattern_contract::type>;
+    using returned = check_result<typename pattern_contract::type>;
     if constexpr (may_lack_shape<T>) {
-      if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) return checked(none);
+      if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) return returned(none);
     }
-    return pattern_contract::template run<checked>({}, shape_near<rank>(t, name, where), name, where);
+    return pattern_contract::template run<returned>({}, shape_near<rank>(t, name, where), name, where);
   }
 
  private:

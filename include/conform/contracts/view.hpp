@@ -6,10 +6,16 @@
 #include <type_traits>
 #include <utility>
 
+#include "conform/contracts/mismatch.hpp"
+
 namespace conform {
 
 template <class Tensor, shape_like Shape>
 class shaped_view;
+
+template <class Tensor, fixed_string Pattern>
+  requires tensor_like<Tensor> && std::is_object_v<Tensor>
+class owned;
 
 namespace detail {
 
@@ -108,6 +114,9 @@ struct holder<kept<T>> {
 template <class Tensor, class Shape>
 void as_view(const shaped_view<Tensor, Shape>&);
 
+template <class Tensor, fixed_string Pattern>
+void as_view(const owned<Tensor, Pattern>&);
+
 template <class T>
 concept view = requires(const T& t) { detail::as_view(t); };
 
@@ -115,7 +124,9 @@ struct view_access {
   // The tensor itself, or what a view of it holds.
   template <class T>
   static constexpr decltype(auto) pass(T&& source) {
-    if constexpr (view<T>) {
+    if constexpr (view<T> && !requires { source.tensor_; }) {
+      return *std::forward<T>(source);
+    } else if constexpr (view<T>) {
       return decltype(source.tensor_)::pass(std::forward<T>(source).tensor_);
     } else {
       return std::forward<T>(source);
@@ -136,6 +147,16 @@ class shaped_view {
   template <class Source>
   constexpr shaped_view(detail::unchecked_t, Source&& source, Shape shape)
       : tensor_(std::in_place, std::forward<Source>(source)), shape_(std::move(shape)) {}
+
+  // From a view of the same tensor whose shape says more.
+  template <class Other>
+    requires(!std::same_as<Other, Shape> && std::is_convertible_v<Other, Shape>)
+  constexpr shaped_view(shaped_view<Tensor, Other> other)
+      : tensor_(std::in_place, detail::view_access::pass(std::move(other))),
+        shape_(other.shape()) {}  // NOLINT(bugprone-use-after-move)
+
+  template <class OtherTensor, class Other, class Why = detail::mismatch<Other, Shape>>
+  shaped_view(const shaped_view<OtherTensor, Other>&) = delete;  // `Why` says what is wrong
 
   constexpr const Shape& shape() const { return shape_; }
 

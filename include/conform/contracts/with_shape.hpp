@@ -49,12 +49,12 @@ template <shape_like Expected, has_shape T>
                                                   std::source_location where = std::source_location::current()) {
   using contract = detail::value_contract<Expected, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
-  using checked = check_result<typename contract::type>;
+  using returned = check_result<typename contract::type>;
   if constexpr (detail::may_lack_shape<T>) {
-    if (const auto none = detail::lack_of_shape(t, name, where); none.get() != nullptr) return checked(none);
+    if (const auto none = detail::lack_of_shape(t, name, where); none.get() != nullptr) return returned(none);
   }
-  return contract::template run<checked>(expected, detail::shape_near<detail::static_rank<Expected>>(t, name), name,
-                                         where);
+  return contract::template run<returned>(expected, detail::shape_near<detail::static_rank<Expected>>(t, name), name,
+                                          where);
 }
 
 // The verdict alone, which needs no engine if the type has the rank. False, and no error, if the type refutes it.

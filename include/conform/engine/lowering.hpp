@@ -16,6 +16,17 @@ constexpr int labelled(solver& e, int symbol, int64_t value) {
   return dim;
 }
 
+// Takes it as given that a name is at most that. The condition is there for when the name gets a value.
+constexpr void assume_bound(solver& e, int dim, int64_t most) {
+  const form name = e.pool.sole_atom(e.dims[dim].made);
+  const role saved = std::exchange(e.new_conditions, role::implied);
+  e.require(relation::at_most, {dim, -1}, {e.constant(most), -1});
+  e.new_conditions = saved;
+  bool is_tighter = true;
+  for (const name_bound& bound : e.bounds) is_tighter = is_tighter && (bound.name != name || most < bound.most);
+  if (is_tighter) e.bounds.push_back({name, most});
+}
+
 constexpr int lower_size(solver& e, const shape_parser& parser, const size_syntax& size) {
   bool has_names = false;
   const auto leaf = [&](const size_token& token) {
@@ -33,6 +44,7 @@ constexpr int lower_size(solver& e, const shape_parser& parser, const size_synta
   };
   const int dim = fold_size(parser.tokens.begin(), size, leaf, combine);
   e.dims[dim].is_callers = has_names || e.dims[dim].made != known;
+  if (size.bound >= 0) assume_bound(e, dim, size.bound);
   return size.pinned >= 0 ? labelled(e, dim, size.pinned) : dim;
 }
 
@@ -107,7 +119,11 @@ constexpr int lower_shape(solver& e, const any_shape& shape) {
 
 constexpr void check_label(solver& e, operand size) {
   if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0 && e.dims[d.a].made != unbound) {
-    e.require(relation::pinned, size, {d.a, -1});
+    const int label = d.a;
+    if (const int64_t most = e.bounds.empty() ? -1 : e.most_of_atom(e.pool.sole_atom(d.label)); most >= 0) {
+      e.require(relation::at_most, size, {e.constant(most), -1});
+    }
+    e.require(relation::pinned, size, {label, -1});
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "conform/engine/relations.hpp"
 #include "conform/engine/shape_conditions.hpp"
 #include "conform/notation/signature.hpp"
 
@@ -21,7 +22,7 @@ class matcher {
     for (int i = 0; i < count && !e_.failed; ++i) {
       if (!match_input(i, shapes[i])) unranked_.push_back(i);
     }
-    if (!unranked_.empty() || !waiting_.empty()) match_late(shapes);
+    if (!unranked_.empty() || !waiting_.empty() || signature_.relation_count > 0) match_late(shapes);
   }
 
   // The shape that an output is declared to have, or -1 if it is left to the rule's function.
@@ -34,6 +35,14 @@ class matcher {
 
   constexpr element_type element_of(const parameter& p) const {
     return p.element_variable >= 0 ? elements_[p.element_variable].type : p.pattern.element;
+  }
+
+  // A shape whose axes are the signature's variables.
+  constexpr int all_variables() {
+    small_vector<int, 8> dims;
+    for (int i = 0; i < signature_.variable_count; ++i) dims.push_back(variable(i).dim);
+    e_.axes.append(dims.data(), dims.size());
+    return e_.add_shape(e_.axes.size() - dims.size(), dims.size(), {});
   }
 
   constexpr operand variable(int i) {
@@ -97,7 +106,37 @@ class matcher {
 
   [[gnu::noinline]] constexpr void match_late(const int* shapes) {
     for (const int i : unranked_) match_any_rank(signature_.input(i), i, shapes[i]);
-    match_waiting();
+    // An equation with one variable to solve goes first, since an axis may wait for that variable.
+    small_vector<bool> stated(signature_.relation_count, false);
+    for (const bool is_early : {true, false}) {
+      if (!is_early) match_waiting();
+      for (int i = 0; i < signature_.relation_count && !e_.failed; ++i) {
+        const relation_syntax& r = signature_.relations[i];
+        const bool solves = r.kind == comparator::equal && count_unbound(r.left) + count_unbound(r.right) == 1;
+        if (is_early ? solves : !stated[i] && (r.kind == comparator::equal)) stated[i] = true, state(r);
+      }
+    }
+    for (int i = 0; i < signature_.relation_count && !e_.failed; ++i) {
+      const relation_syntax& r = signature_.relations[i];
+      if (!stated[i] && !is_about_absent_input(r.left) && !is_about_absent_input(r.right)) state(r);
+    }
+  }
+
+  constexpr void state(const relation_syntax& r) {
+    require_relation(
+        e_, signature_.tokens, r, [this](const size_syntax& size) { return fold(size); },
+        [this](operand a, operand b) { e_.require(relation::equal, a, b); });
+  }
+
+  // Whether it has a variable that nothing has bound, in a signature whose optional inputs might have.
+  constexpr bool is_about_absent_input(const size_syntax& size) const {
+    bool may_be_absent = false;
+    for (int i = 0; i < signature_.input_count; ++i) may_be_absent = may_be_absent || signature_.input(i).optional;
+    for (int i = size.first; i < size.end && may_be_absent; ++i) {
+      const size_token& token = signature_.tokens[i];
+      if (token.kind == token_kind::name && variables_[static_cast<int>(token.value)].dim < 0) return true;
+    }
+    return false;
   }
 
   // False if it is better tried again once the other inputs have told the length of its `...`.
@@ -136,11 +175,20 @@ class matcher {
     if (p.element_variable < 0) {
       require_element(e_, {shape, i}, p.pattern.element);
       if (p.wants_integer) require_integer_element(e_, {shape, i});
+    } else if (e_.frames[e_.frame].mixes_elements && !is_first_with(p.element_variable, i)) {
+      return;
     } else if (element_source& first = elements_[p.element_variable]; first.type == element_type::unspecified) {
       first = {type, shape, i};
     } else if (first.type != type) {
       require_element(e_, {shape, i}, first.type, {first.shape, first.input});
     }
+  }
+
+  constexpr bool is_first_with(int element_variable, int input) const {
+    while (input-- > 0) {
+      if (signature_.input(input).element_variable == element_variable) return false;
+    }
+    return true;
   }
 
   constexpr void match_pack(axis_run& bound, const axis_run& actual) {

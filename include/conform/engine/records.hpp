@@ -127,6 +127,12 @@ struct condition {
   bool open;
 };
 
+// The 2048 of `T<=2048`.
+struct name_bound {
+  form name;
+  int64_t most;
+};
+
 struct watcher {
   int condition;
   int next;
@@ -151,8 +157,9 @@ struct frame_record {
   int input_count;
   int first_dim;
   int first_variable;
-  int end_variable;  // -1 while it runs
-  bool partial;      // the rule asked for a rank or a size that was not known, so it may have skipped checks
+  int end_variable;     // -1 while it runs
+  bool partial;         // the rule asked for a rank or a size that was not known, so it may have skipped checks
+  bool mixes_elements;  // its inputs need not agree on an element type
 };
 
 }  // namespace conform::detail

@@ -87,6 +87,7 @@ constexpr text rank_text(int64_t low, int64_t high) {
 constexpr void require_element(solver& e, shape_operand given, element_type wanted, shape_operand peer = {-1, -1}) {
   const element_type actual = e.shapes[given.shape].element;
   if (actual == wanted || actual == element_type::unspecified || wanted == element_type::unspecified) return;
+  if (peer.shape >= 0 && e.frame >= 0 && e.frames[e.frame].mixes_elements) return;
   compiled_once<&refuse_element>::call(e, given, element_name(wanted), peer);
 }
 

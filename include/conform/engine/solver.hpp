@@ -101,6 +101,10 @@ class solver : public store {
     }
     const int x = root(a.dim);
     const int y = root(b.dim);
+    if (op >= size_op::min && !bounds.empty() && !(is_known(x) && is_known(y))) {
+      if (is_nonnegative(difference(x, y))) return op == size_op::max ? a.dim : b.dim;
+      if (is_nonnegative(difference(y, x))) return op == size_op::max ? b.dim : a.dim;
+    }
     int64_t value = 0;
     const bool numbers = is_known(x) && is_known(y);
     const bool fits = numbers && compute(op, dims[x].value, dims[y].value, value);
@@ -250,7 +254,7 @@ class solver : public store {
       return pool.is_whole(pool.apply(size_op::divide, form_of(x), form_of(y))) ? ruling::proved : ruling::open;
     }
     const form margin = c.kind == relation::at_least ? difference(x, y) : difference(y, x);
-    if (pool.nonnegative(margin)) return ruling::proved;
+    if (is_nonnegative(margin)) return ruling::proved;
     return pool.nonnegative(pool.offset(pool.negate(margin), -1)) ? refute(c) : ruling::open;
   }
 

@@ -73,9 +73,10 @@ class store {
   small_vector<frame_record, 2> frames;
   small_vector<char, 128> chars;
   side_conditions assumptions;  // open conditions on names alone, each once
-  small_vector<int> pins;       // conditions that pin an expression whose names are not determined
-  int frame = -1;               // the one that is running
-  int version = 0;              // rises with each binding
+  small_vector<name_bound> bounds;
+  small_vector<int> pins;  // conditions that pin an expression whose names are not determined
+  int frame = -1;          // the one that is running
+  int version = 0;         // rises with each binding
   bool names_pinned = false;
 
   // ---- Dimensions
@@ -187,6 +188,54 @@ class store {
     return f;
   }
 
+  // ---- Bounds. Each gives the greatest value that the bounds on names allow, or -1 if that is not known.
+
+  constexpr int64_t most_of_atom(form a) {
+    int64_t most = -1;
+    if (pool.kind(a) == form_kind::floor) {
+      most = most_of(pool.child(a, 0));
+      return most > 0 && pool.is_number(pool.child(a, 1)) ? most / pool.leading(pool.child(a, 1)) : most;
+    }
+    for (int i = 0; pool.kind(a) == form_kind::max && i < pool[a].count; ++i) {
+      const int64_t each = most_of(pool.child(a, i));
+      if (each < 0) return -1;
+      most = each > most ? each : most;
+    }
+    for (const name_bound& bound : bounds) {
+      if (bound.name == a && (most < 0 || bound.most < most)) most = bound.most;
+    }
+    return most;
+  }
+
+  constexpr int64_t most_of(form f) {
+    if (f == no_form) return -1;
+    int64_t sum = 0;
+    for (int i = 0; i < pool.terms(f); ++i) {
+      const form m = pool.monomial(f, i);
+      int64_t term = pool.coefficient(f, i);
+      for (int j = 0; j < pool.factors(m); ++j) {
+        const bool is_alone = term > 0 && pool.factors(m) == 1 && pool.exponent(m, j) == 1;
+        const int64_t most = pool.coefficient(f, i) < 0 ? 0 : most_of_atom(pool.atom(m, j));
+        if (most < 0 || pool.exponent(m, j) < 0 || !(is_alone || pool.nonnegative(pool.of_atom(pool.atom(m, j)))))
+          return -1;
+        for (int64_t e = pool.exponent(m, j); e > 0; --e) {
+          if (!compute(size_op::multiply, term, most, term)) return -1;
+        }
+      }
+      if (!compute(size_op::add, sum, term, sum)) return -1;
+    }
+    return sum > 0 ? sum / pool.denominator(f) : 0;
+  }
+
+  // Whether `f` is never negative, by the algebra or by the bounds.
+  constexpr bool is_nonnegative(form f) {
+    if (pool.nonnegative(f)) return true;
+    if (bounds.empty() || !pool.is_whole(f)) return false;
+    const form taken = pool.select(f, [&](int i) { return pool.coefficient(f, i) < 0; });
+    const int64_t most = most_of(pool.negate(taken));
+    return most >= 0 && pool.nonnegative(pool.offset(pool.subtract(f, taken), -most));
+  }
+
   // ---- Shapes
 
   constexpr int add_shape(int first, int rank, element_type element) {
@@ -274,7 +323,13 @@ class store {
     const int top = root(dim);
     const form f = is_known(top) ? dims[top].label : dims[top].expression;
     if (f == no_form || has_unknown(top)) return {};
-    if (const form atom = pool.sole_atom(f); atom != no_form && pool.is_symbol(atom)) return pool.name_of(atom);
+    if (const form atom = pool.sole_atom(f); atom != no_form && pool.is_symbol(atom)) {
+      text name = pool.name_of(atom);
+      for (const name_bound& bound : bounds) {
+        if (bound.name == atom && !is_known(top)) name = text::of(pool.name_of(atom), "<=", bound.most);
+      }
+      return name;
+    }
     if (pool[f].link < 0) pool.set_link(f, printed_.push_back(compiled_once<&store::print_form>::call(*this, f)));
     return printed_[pool[f].link];
   }
@@ -296,7 +351,7 @@ class store {
     table<shape_record, 40>::mark shapes;
     table<condition, 16>::mark conditions;
     table<watcher, 16>::mark watchers;
-    int axes, attachments, variables, frames, chars, assumptions, pins, joined;
+    int axes, attachments, variables, frames, chars, assumptions, bounds, pins, joined;
   };
 
   [[gnu::always_inline]] constexpr mark begin_changes() {
@@ -310,6 +365,7 @@ class store {
             frames.size(),
             chars.size(),
             assumptions.size(),
+            bounds.size(),
             pins.size(),
             joined_.size()};
   }
@@ -334,6 +390,7 @@ class store {
     frames.truncate(m.frames);
     chars.truncate(m.chars);
     assumptions.truncate(m.assumptions);
+    bounds.truncate(m.bounds);
     pins.truncate(m.pins);
     ++version;
   }

@@ -69,8 +69,7 @@ class attributes {
     requires requires(Field field) { field.has_value(); }
   constexpr void required(std::string_view name, Field& field) {
     visit(name, field, true);
-    if (e_ != nullptr && !field.has_value())
-      e_->fail(error_kind::missing_attribute, {"attribute ", name, " is required"});
+    if (e_ != nullptr && !field.has_value()) refuse_missing(name);
   }
 
   // An enum whose values are 0, 1, ... in the order of `words`.
@@ -99,6 +98,14 @@ class attributes {
     return std::move(lister.listing_);
   }
 
+  // The sizes that a signature names after its inputs are attributes too, and come first.
+  static constexpr small_vector<attribute_info> with_sizes(const detail::signature_view& signature,
+                                                           small_vector<attribute_info> declared) {
+    for (int i = 0; i < signature.size_count; ++i)
+      declared.insert(i, {signature.variables[i], detail::attribute_type(opt::size()), {}, true});
+    return declared;
+  }
+
   // Appends numbers that differ if any attribute does.
   template <class Options>
   static constexpr void fingerprint(Options options, detail::plan_key& key) {
@@ -113,6 +120,7 @@ class attributes {
     attributes binder(e, arguments);
     if (!source.empty()) detail::compiled_once<&attributes::read_entries>::call(binder, source, list(options));
     if (e.failed) return;
+    if (binder.signature().size_count > 0) detail::compiled_once<&attributes::bind_sizes>::call(binder);
     options.declare(binder);
     if (binder.next_argument_ < arguments.size()) binder.refuse_arguments();
   }
@@ -126,7 +134,24 @@ class attributes {
   [[gnu::noinline]] constexpr void read_entries(std::string_view source, const small_vector<attribute_info>& declared) {
     in_ = {source, "the attributes"};
     entries_ = detail::attribute_splitter::split(in_);
-    if (detail::scanned(*e_, in_)) check_names(declared);
+    if (detail::scanned(*e_, in_)) check_names(with_sizes(signature(), declared));
+  }
+
+  constexpr const detail::signature_view& signature() const { return *e_->frames[e_->frame].signature; }
+
+  // Without the member templates, which Clang would not instantiate in time.
+  constexpr void bind_sizes() {
+    for (int i = 0; i < signature().size_count; ++i) {
+      const std::string_view name = signature().variables[i];
+      opt::size size;
+      if (const entry_type* entry = find(name)) size = unquoted(*entry);
+      settle(name, size);
+      if (size.bound < 0) refuse_missing(name);
+    }
+  }
+
+  constexpr void refuse_missing(std::string_view name) {
+    e_->fail(error_kind::missing_attribute, {"attribute ", name, " is required"});
   }
 
   [[gnu::cold, gnu::noinline]] constexpr void refuse_arguments() {

@@ -3,6 +3,9 @@
 #include "conform/engine/swap_hint.hpp"
 #include "conform/inference/context_class.hpp"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
+
 // The members of `context` that run rules and serve them. context_class.hpp says what each does.
 namespace conform {
 
@@ -171,7 +174,7 @@ constexpr void context::run_signature(const detail::rule_body* body) {
     if (outputs[i] < 0) complete = false;
   }
   if (body == nullptr && variadic) leave_count_open();
-  if (e_.failed || (body == nullptr && complete)) return;
+  if (e_.failed || (body == nullptr && complete && !state.gives_variables)) return;
   state.match = &match;
   if (body != nullptr) body->run(*body, *this);
   state.match = nullptr;
@@ -181,6 +184,9 @@ constexpr void context::run_signature(const detail::rule_body* body) {
     const element_type element = match.element_of(declared[i < fixed ? i : fixed]);
     if (element != element_type::unspecified) output = e_.with_element(output, element);
   }
+  if (!state.gives_variables || e_.failed) return;
+  state.outputs = {match.all_variables()};
+  state.count_is_known = true;
 }
 
 [[gnu::cold, gnu::noinline]] constexpr void context::add_hint(const erased_rule& rule, const index_list& inputs,
@@ -202,11 +208,12 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
   const int first_char = node.empty() ? 0 : e_.add_chars(node);
   const auto length = static_cast<int>(node.size());
   const int first_dim = e_.dims.size();
-  const int frame = e_.frames.push_back(
-      {&s, e_.frame, first_char, length, e_.axes.size(), count, first_dim, e_.variables.size(), -1, false});
+  const int frame = e_.frames.push_back({&s, e_.frame, first_char, length, e_.axes.size(), count, first_dim,
+                                         e_.variables.size(), -1, false, rule.mixes_elements});
   const detail::running call(e_, call_, state, frame);
   state.inputs = inputs.data();
   state.input_count = count;
+  state.gives_variables = rule.gives_variables;
 
   bool is_plain = count >= s.least_inputs && count <= s.input_count && !s.malformed && state.depth < limits::call_depth;
   const shape_record* const shapes = e_.shapes.data();
@@ -246,3 +253,5 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
 }
 
 }  // namespace conform
+
+#pragma GCC diagnostic pop

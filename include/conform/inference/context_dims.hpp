@@ -2,6 +2,9 @@
 
 #include "conform/inference/context_class.hpp"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
+
 // The members of `context` that work on dimensions. context_class.hpp says what each does.
 namespace conform {
 
@@ -169,3 +172,5 @@ constexpr const detail::operand* context::extreme(size_op op, const operand& a, 
 }
 
 }  // namespace conform
+
+#pragma GCC diagnostic pop

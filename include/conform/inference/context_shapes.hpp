@@ -2,6 +2,9 @@
 
 #include "conform/inference/context_class.hpp"
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
+
 // The members of `context` that work on shapes. context_class.hpp says what each does.
 namespace conform {
 
@@ -242,3 +245,5 @@ constexpr shape_handle context::link_unknown(shape_handle a, shape_handle b) {
 }
 
 }  // namespace conform
+
+#pragma GCC diagnostic pop

@@ -71,7 +71,8 @@ constexpr void bind_options(Options& options, const erased_rule& rule, context& 
 
 // A rule without options still has to refuse attributes and sizes.
 constexpr void run_without_options(const erased_rule& rule, context& c, size_arguments sizes, const rule_body* body) {
-  if (no_options none; !rule.attributes.empty() || !sizes.empty()) bind_options(none, rule, c, sizes);
+  if (no_options none; !rule.attributes.empty() || !sizes.empty() || rule.signature->size_count > 0)
+    bind_options(none, rule, c, sizes);
   if (!c.failed()) access::run_signature(c, body);
 }
 
@@ -111,6 +112,20 @@ constexpr small_vector<attribute_info> list_attributes() {
   }
 }
 
+constexpr small_vector<attribute_info> attributes_of(const erased_rule& rule) {
+  return attributes::with_sizes(*rule.signature, rule.list_attributes());
+}
+
+// How many sizes a typed call may pass after the inputs.
+constexpr int most_size_arguments(const erased_rule& rule) {
+  int count = 0;
+  for (const attribute_info& info : attributes_of(rule)) {
+    if (info.type == attribute_type(opt::size()) || info.type == attribute_type(opt::sizes())) ++count;
+    if (info.type == open_ended) count += limits::rank;
+  }
+  return count;
+}
+
 template <class Definition>
 constexpr erased_rule with_default_options() {
   return {&signature_of<Definition>, &run_definition<Definition>,
@@ -118,7 +133,8 @@ constexpr erased_rule with_default_options() {
 }
 
 template <class Definition>
-constexpr erased_rule erase(const erased_options* options = nullptr, std::string_view attributes = {}) {
+constexpr erased_rule erase(const erased_options* options = nullptr, std::string_view attributes = {},
+                            bool mixes_elements = false) {
   erased_rule rule;
   if constexpr (is_builtin<Definition>) {
     rule = compiled_once<&with_default_options<Definition>>::call();
@@ -127,6 +143,7 @@ constexpr erased_rule erase(const erased_options* options = nullptr, std::string
   }
   rule.options = options;
   rule.attributes = attributes;
+  rule.mixes_elements = mixes_elements;
   return rule;
 }
 

@@ -26,7 +26,7 @@ class registered_rule {
   small_vector<port_info> outputs() const {
     return ports(rule_->signature->input_count, rule_->signature->output_count);
   }
-  small_vector<attribute_info> attributes() const { return rule_->list_attributes(); }
+  small_vector<attribute_info> attributes() const { return detail::attributes_of(*rule_); }
 
   // The rule with attributes as text, such as `axis=0`. It refers to that text, so use it in the same expression.
   registered_rule with(std::string_view attribute_text) const {
@@ -35,9 +35,17 @@ class registered_rule {
     return copy;
   }
 
+  // As `basic_rule::mixed_precision`.
+  registered_rule mixed_precision() const {
+    registered_rule copy = *this;
+    copy.mixes_elements_ = true;
+    return copy;
+  }
+
   detail::erased_rule erased() const {
     detail::erased_rule out = *rule_;
     if (!attributes_.empty()) out.attributes = attributes_;
+    out.mixes_elements = out.mixes_elements || mixes_elements_;
     return out;
   }
 
@@ -59,6 +67,7 @@ class registered_rule {
 
   const detail::erased_rule* rule_ = nullptr;
   std::string_view attributes_;
+  bool mixes_elements_ = false;
 };
 
 namespace detail {

@@ -26,6 +26,8 @@ struct erased_rule {
   small_vector<attribute_info> (*list_attributes)() = nullptr;
   std::string_view attributes{};
   const erased_options* options = nullptr;  // null for the defaults
+  bool mixes_elements = false;
+  bool gives_variables = false;  // its one output has the signature's variables as axes
 };
 
 // A rule's function with its type erased. It is derived from to carry what the function needs.
@@ -40,6 +42,7 @@ struct call_state {
   matcher* match = nullptr;
   int depth = 0;
   bool count_is_known = true;
+  bool gives_variables = false;
 };
 
 // Undoes the changes since it began unless they are committed, which they are not if a rule's function throws.

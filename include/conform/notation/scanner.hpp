@@ -13,10 +13,17 @@ namespace conform::detail {
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
+// Keeps only the spaces that separate words, as in `(H E)` and around `where`.
 constexpr text without_spaces(std::string_view notation) {
+  const auto is_word = [](char c) { return is_letter(c) || is_digit(c) || c == '?'; };
   text out;
+  char last = ',';
+  bool is_apart = false;
   for (const char c : notation) {
-    if (!is_space(c)) out.append(c);
+    const bool was_apart = std::exchange(is_apart, is_space(c));
+    if (is_apart) continue;
+    if (was_apart && (is_word(last) || last == ')' || last == ']') && (is_word(c) || c == '(')) out.append(' ');
+    out.append(last = c);
   }
   return out;
 }

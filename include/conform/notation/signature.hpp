@@ -4,7 +4,7 @@
 
 #include "conform/notation/syntax.hpp"
 
-// name(x: E[...batch, I], w: E[I+H, 4*H], bias?: [4*H], more...) -> h: E[...batch, H], rest...
+// name(x: E[...batch, I], w: E[I+H, 4*H], bias?: [4*H], more...; H) -> h: E[...batch, H], rest... where H <= I
 namespace conform::detail {
 
 // An input or an output.
@@ -28,6 +28,9 @@ struct signature_view {
   const size_syntax* sizes = nullptr;
   const size_token* tokens = nullptr;
   const std::string_view* variables = nullptr;
+  const relation_syntax* relations = nullptr;
+  int relation_count = 0;
+  int size_count = 0;  // the first variables, which a caller passes after the inputs
   int input_count = 0;
   int least_inputs = 0;  // up to the last that is not optional
   int output_count = 0;
@@ -39,12 +42,14 @@ struct signature_view {
       nullptr;  // set only if malformed, so that no other rule needs the parser
 
   constexpr signature_view over(const parameter* parameter_table, const size_syntax* size_table,
-                                const size_token* token_table, const std::string_view* variable_table) const {
+                                const size_token* token_table, const std::string_view* variable_table,
+                                const relation_syntax* relation_table) const {
     signature_view out = *this;
     out.parameters = parameter_table;
     out.sizes = size_table;
     out.tokens = token_table;
     out.variables = variable_table;
+    out.relations = relation_table;
     return out;
   }
 
@@ -85,12 +90,16 @@ class signature_parser {
     view_.name = in.name();
     in.expect('(', view_.name.empty() ? "the name of the rule" : "(");
     while (!in.failed() && !in.accept(')')) {
-      input();
+      if (in.peek() != ';') input();
+      if (in.accept(';')) size_names();
       if (!in.accept(',') && in.peek() != ')') in.fail("a comma or )");
     }
     view_.least_inputs = view_.input_count = parameters.size();
     while (view_.least_inputs > 0 && parameters[view_.least_inputs - 1].optional) --view_.least_inputs;
-    if (!in.done()) outputs();
+    if (!in.done() && !scanner(in).accept("where")) outputs();
+    shapes.conditions();
+    in.expect_end("a comma or the end of the text");
+    view_.relation_count = shapes.relations.size();
     view_.output_count = parameters.size() - view_.input_count;
     if (!in.failed()) number_variables();
   }
@@ -104,7 +113,8 @@ class signature_parser {
     return {.source = view_.source, .name = view_.name, .malformed = true, .error = &error_in};
   }
   constexpr signature_view view() const {
-    return counts().over(parameters.begin(), shapes.sizes.begin(), shapes.tokens.begin(), variables.begin());
+    return counts().over(parameters.begin(), shapes.sizes.begin(), shapes.tokens.begin(), variables.begin(),
+                         shapes.relations.begin());
   }
 
   static constexpr diagnostic error_in(std::string_view source) {
@@ -130,10 +140,21 @@ class signature_parser {
     p.optional = in.accept('?');
     if (in.accept(':')) {
       pattern(p);
-    } else if (in.peek() != ',' && in.peek() != ')') {
+    } else if (in.peek() != ',' && in.peek() != ')' && in.peek() != ';') {
       in.fail("a colon, a comma or )");
     }
     add(p);
+  }
+
+  constexpr void size_names() {
+    do {
+      const int start = in.position();
+      const std::string_view name = in.name();
+      if (name.empty() || variables.contains(name)) in.fail_at(start, "the name of a size, once");
+      if (variables.push_back(name) == most_parameters) in.exceed("a signature", most_parameters, "variables");
+    } while (in.accept(','));
+    if (in.peek() != ')') in.fail("a comma or )");
+    view_.size_count = variables.size();
   }
 
   constexpr void outputs() {
@@ -145,7 +166,6 @@ class signature_parser {
       } while (!parameters.back().variadic && (in.accept(',') || in.accept(';')));
     }
     if (bracketed) in.expect(')', "a comma or )");
-    in.expect_end("a comma or the end of the text");
   }
 
   constexpr void output() {
@@ -234,14 +254,14 @@ class signature_parser {
 };
 
 struct signature_extent {
-  std::size_t parameters, sizes, tokens, variables;
+  std::size_t parameters, sizes, tokens, variables, relations;
 };
 
 constexpr signature_extent measure_signature(std::string_view source) {
   const signature_parser parsed(source);
   const auto room = [](int count) { return static_cast<std::size_t>(count) + 1; };
   return {room(parsed.parameters.size()), room(parsed.shapes.sizes.size()), room(parsed.shapes.tokens.size()),
-          room(parsed.variables.size())};
+          room(parsed.variables.size()), room(parsed.shapes.relations.size())};
 }
 
 // The tables of a signature that was parsed by the compiler.
@@ -251,6 +271,7 @@ struct signature_tables {
   size_syntax sizes[Extent.sizes]{};
   size_token tokens[Extent.tokens]{};
   std::string_view variables[Extent.variables]{};
+  relation_syntax relations[Extent.relations]{};
   signature_view counts;
 
   constexpr explicit signature_tables(std::string_view source) {
@@ -259,10 +280,11 @@ struct signature_tables {
     copy(parsed.shapes.sizes, sizes);
     copy(parsed.shapes.tokens, tokens);
     copy(parsed.variables, variables);
+    copy(parsed.shapes.relations, relations);
     counts = parsed.counts();
   }
 
-  constexpr signature_view view() const { return counts.over(parameters, sizes, tokens, variables); }
+  constexpr signature_view view() const { return counts.over(parameters, sizes, tokens, variables, relations); }
 
  private:
   static constexpr void copy(const auto& from, auto* to) {

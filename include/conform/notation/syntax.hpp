@@ -23,8 +23,19 @@ struct size_token {
 struct size_syntax {
   int first;  // its tokens are [first, end)
   int end;
-  int64_t pinned;  // the 32 of `B=32`, or -1
-  int variable;    // in a signature: the variable that it is and no more, or -1
+  int64_t pinned;      // the 32 of `B=32`, or -1
+  int variable;        // in a signature: the variable that it is and no more, or -1
+  int64_t bound = -1;  // the 2048 of `T<=2048`
+};
+
+enum class comparator : unsigned char { equal, less, at_most, greater, at_least };
+
+// A condition after `where`, or the bound of a name in a pattern.
+struct relation_syntax {
+  size_syntax left;
+  comparator kind;
+  size_syntax right;
+  bool is_bound;
 };
 
 struct shape_syntax {
@@ -43,6 +54,7 @@ class shape_parser {
  public:
   small_vector<size_token, 16> tokens;
   small_vector<size_syntax, 8> sizes;
+  small_vector<relation_syntax> relations;
 
   constexpr explicit shape_parser(scanner& in) : in_(in) {}
 
@@ -52,9 +64,28 @@ class shape_parser {
 
   // An expression that may be negative, as in an attribute. Returns its index in `sizes`.
   constexpr int size() {
-    first_ = tokens.size();
-    sum(0);
-    return sizes.push_back({first_, tokens.size(), in_.accept('=') ? in_.number() : -1, -1});
+    size_syntax size = expression();
+    if (in_.accept('=')) {
+      size.pinned = in_.number();
+    } else if (in_.peek() == '<' && size.end - size.first == 1 && tokens[size.first].kind == token_kind::name) {
+      if (!in_.accept("<=")) in_.fail("<= and the greatest size");
+      size.bound = in_.number();
+    }
+    return sizes.push_back(size);
+  }
+
+  // `where T <= M, D % 8 == 0, 1 <= K < N`, if that comes next.
+  constexpr void conditions() {
+    if (in_.done() || !in_.accept("where")) return;
+    do {
+      size_syntax left = expression();
+      do {
+        if (relations.size() == most_relations) in_.exceed("a where clause", most_relations, "conditions");
+        const comparator kind = comparison();
+        const size_syntax right = expression();
+        relations.push_back({std::exchange(left, right), kind, right, false});
+      } while (in_.peek() == '<' || in_.peek() == '>' || in_.peek() == '=');
+    } while (in_.accept(','));
   }
 
   // `-`, `?`, `f32[B,3]`, or a shape as Python prints it: `(2, None)`, `torch.Size([2, 3])`.
@@ -71,6 +102,23 @@ class shape_parser {
   constexpr shape_syntax pattern() { return body(true); }
 
  private:
+  static constexpr int most_relations = 256;
+
+  constexpr size_syntax expression() {
+    first_ = tokens.size();
+    sum(0);
+    return {first_, tokens.size(), -1, -1};
+  }
+
+  constexpr comparator comparison() {
+    if (in_.accept("==")) return comparator::equal;
+    if (in_.accept("<=")) return comparator::at_most;
+    if (in_.accept(">=")) return comparator::at_least;
+    if (in_.accept('<')) return comparator::less;
+    in_.expect('>', "one of == < <= > >=");
+    return comparator::greater;
+  }
+
   constexpr shape_syntax body(bool is_pattern) {
     shape_syntax out;
     out.first = sizes.size();
@@ -110,8 +158,13 @@ class shape_parser {
       return;
     }
     if (in_.peek() == '-') in_.fail("a size (never negative; ? is an unknown one)");
-    size();
+    const int index = size();
+    size_syntax& added = sizes[index];
     ++out.count;
+    if (!is_pattern || added.bound < 0) return;
+    // A shape promises its bound, but a pattern has to check it.
+    const int number = tokens.push_back({token_kind::number, {}, 0, 0, std::exchange(added.bound, -1)});
+    relations.push_back({added, comparator::at_most, {number, number + 1, -1, -1}, true});
   }
 
   constexpr void sum(int depth) {

@@ -68,11 +68,14 @@ struct describe<size_argument_of<Dim, Kind>> {
 };
 
 template <class T>
-[[gnu::always_inline]] constexpr decltype(auto) as_argument(const T& given) {
+[[gnu::always_inline]] constexpr decltype(auto) as_argument(const T& given,
+                                                            [[maybe_unused]] std::source_location where = {}) {
   if constexpr (integer<T>) {
     return size_argument_of<dynamic_dim, argument_kind::integer>{{{as_size(given)}}};
   } else if constexpr (dimension<T>) {
     return size_argument_of<T, argument_kind::dim>{{{given.value()}}};
+  } else if constexpr (requires { tensor_traits<T>::shape_for(given, where); }) {
+    return tensor_traits<T>::shape_for(given, where);
   } else if constexpr (tensor_like<T>) {
     return tensor_traits<T>::shape(given);
   } else {

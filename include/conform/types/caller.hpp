@@ -19,6 +19,13 @@
 #define CONFORM_DETAIL_TYPES CONFORM_DETAIL_EACH(CONFORM_DETAIL_TYPE), More...
 #define CONFORM_DETAIL_ARGUMENTS CONFORM_DETAIL_EACH(CONFORM_DETAIL_NAME), more..., std::source_location()
 
+// The same for perfect forwarding.
+#define CONFORM_DETAIL_TAKE_ANY(i) [[maybe_unused]] A##i&& a##i = std::source_location::current()
+#define CONFORM_DETAIL_FORWARD(i) static_cast<A##i&&>(a##i)
+#define CONFORM_DETAIL_ANY_PARAMETERS CONFORM_DETAIL_EACH(CONFORM_DETAIL_TAKE_ANY), [[maybe_unused]] More&&... more
+#define CONFORM_DETAIL_FORWARDED \
+  CONFORM_DETAIL_EACH(CONFORM_DETAIL_FORWARD), static_cast<More&&>(more)..., std::source_location()
+
 namespace conform::detail {
 
 template <class T>

@@ -2,14 +2,16 @@
 
 #include <string_view>
 
-#include "conform/inference/context.hpp"
+#include "conform/inference/definition.hpp"
 
 // Argument types as plain data, so that one non-template function lowers them at either stage.
 namespace conform::detail {
 
 struct dim_descriptor {
-  int64_t size;  // -1 if it is held at run time
+  int64_t size;  // if it is held at run time, -1, or -2 minus its bound
   std::string_view symbol;
+
+  constexpr int64_t bound() const { return size < 0 ? -2 - size : size; }  // -1 for none
 };
 
 enum class argument_kind : unsigned char { absent, shape, any_shape, dim, integer };
@@ -79,6 +81,8 @@ class lowered_call {
     e.new_conditions = role::checked;
     if (!waits) {
       access::invoke(c, site.rule, inputs, sizes, outputs);
+    } else if (site.rule.gives_variables) {
+      outputs.push_back(c.unknown_shape(site.rule.signature->variable_count));
     } else if (site.rule.signature->variadic_outputs()) {
       outputs.count_is_known = false;
     } else {
@@ -88,11 +92,7 @@ class lowered_call {
 
  private:
   static constexpr bool takes_size_lists(const erased_rule& rule) {
-    if (rule.signature->variadic_inputs()) return false;
-    for (const attribute_info& info : rule.list_attributes()) {
-      if (info.type == attribute_type(opt::size()) || info.type == attribute_type(opt::sizes())) return true;
-    }
-    return false;
+    return !rule.signature->variadic_inputs() && most_size_arguments(rule) % limits::rank > 0;
   }
 
   constexpr int lower(const dim_descriptor& dim) {
@@ -103,7 +103,9 @@ class lowered_call {
     if (dim.symbol.empty()) {
       lowered = has_size ? e.constant(size) : e.unknown();
     } else {
-      lowered = has_size ? labelled(e, symbol(dim.symbol), size) : symbol(dim.symbol);
+      lowered = symbol(dim.symbol);
+      if (dim.size < -1) assume_bound(e, lowered, dim.bound());
+      if (has_size) lowered = labelled(e, lowered, size);
     }
     if (held) slots.push_back(lowered);
     if (held && !dim.symbol.empty()) e.dims[lowered].is_callers = true;

@@ -8,7 +8,7 @@
 namespace conform::detail {
 
 constexpr diagnostic unknown_output(const signature_view& signature, int output, int axis, std::string_view why) {
-  const std::string_view name = signature.output(output).name;
+  const std::string_view name = signature.output_count > 0 ? signature.output(output).name : "";
   return {.kind = error_kind::unknown_size,
           .rule = signature.name,
           .note = text::of("axis ", axis, " of output ", either(name.empty(), text::of(output), name),

@@ -30,6 +30,17 @@ struct possible {
     return {erase<std::enable_if_t<sizeof...(Dims) != 0, construct>>(), &argument, 1};
   }
 
+  static constexpr bool has_bounds = ((describe<Dims>::dim.size < -1) || ...);
+
+  [[gnu::always_inline]] static constexpr shape_failure past_bound(std::initializer_list<int64_t> sizes) {
+    const int64_t* size = sizes.begin();
+    for (const dim_descriptor& dim : dims) {
+      if (dim.size < -1 && *size > dim.bound()) return {error_kind::upper_bound, "shape", dim.bound(), *size};
+      if (dim.size < 0) ++size;
+    }
+    return {};
+  }
+
   // Distinct names constrain nothing, which spares the compiler a plan for most shapes.
   static constexpr bool needs_plan() {
     for (const dim_descriptor& dim : dims) {
@@ -46,6 +57,9 @@ struct possible {
   template <std::same_as<int64_t>... Sizes>
   [[gnu::always_inline]] static constexpr bool holds(Sizes... sizes) {
     if ((sizes | ...) < 0) return false;
+    if constexpr (has_bounds) {
+      if (past_bound({sizes...}).kind == error_kind::upper_bound) return false;
+    }
     if constexpr (needs_plan()) {
       if constexpr (!plan_of<possible>.runs_engine)
         return !plan_of<possible>.refuted && passes<plan_of<possible>>(sizes...);
@@ -70,12 +84,17 @@ struct possible {
   template <std::same_as<int64_t>... Sizes>
   [[gnu::cold]] static constexpr auto get(std::source_location where, Sizes... sizes) {
     const int64_t given[] = {sizes...};
+    if constexpr (is_minimal && has_bounds) {
+      shape_failure failure = past_bound({sizes...});
+      failure.where = where;
+      if (failure.kind == error_kind::upper_bound) return check_outcome(failure);
+    }
     if constexpr (is_minimal && needs_plan()) {
       return explain_briefly<plan_of<possible>, sizeof...(Sizes)>(given, "shape", where);
     } else if constexpr (is_minimal) {
       const shape_failure failure = negative_size(given, sizeof...(Sizes));
       return check_outcome(shape_failure{failure.kind, "shape", 0, failure.actual, where});
-    } else if constexpr (needs_plan()) {
+    } else if constexpr (needs_plan() || has_bounds) {
       return compiled_once<&diagnose>::call(site(), given, where);
     } else {
       return compiled_once<&diagnose_negative>::call(argument, given, where);
@@ -137,6 +156,14 @@ template <fixed_string Name, std::int64_t Size>
   requires(Size >= 0)
 struct named_dim<Name, Size> : detail::fixed_size<Size> {};
 
+// `T<=2048`: a name with an upper bound, which is checked when the dimension is made.
+template <fixed_string Name, std::int64_t Bound>
+  requires(Bound >= 0 && Bound < INT64_MAX)
+struct bounded_dim : detail::held_size<bounded_dim<Name, Bound>> {
+  using detail::held_size<bounded_dim>::held_size;
+  constexpr operator named_dim<Name>() const { return {detail::unchecked, this->value()}; }
+};
+
 // `4*H`: an expression in names. Get it from `dim_t` or `shape_t`, which give each normal form one spelling.
 template <fixed_string Expression>
 struct expr_dim : detail::held_size<expr_dim<Expression>> {
@@ -156,6 +183,10 @@ struct describe<dynamic_dim> {
 template <fixed_string Name, std::int64_t... Size>
 struct describe<named_dim<Name, Size...>> {
   static constexpr dim_descriptor dim{sizeof...(Size) == 0 ? -1 : (0 + ... + Size), Name.view()};
+};
+template <fixed_string Name, std::int64_t Bound>
+struct describe<bounded_dim<Name, Bound>> {
+  static constexpr dim_descriptor dim{-2 - Bound, Name.view()};
 };
 template <fixed_string Expression>
 struct describe<expr_dim<Expression>> {

@@ -44,6 +44,12 @@ struct lift_dim<dim_kind::expression> {
   using type = expr_dim<symbol_of<Plan, Dim>>;
 };
 
+template <>
+struct lift_dim<dim_kind::bounded> {
+  template <const auto& Plan, int Dim>
+  using type = bounded_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
+};
+
 template <element_type Element>
 struct lift_element {
   template <class Shape>
@@ -125,7 +131,7 @@ constexpr simple_shape read_simple_shape(const char* chars, std::size_t length) 
   if (parser.tokens.size() != shape.count || shape.count > simple_shape::most_axes) return {};
   simple_shape out{shape.count, shape.element, chars};
   for (int i = 0; i < shape.count; ++i) {
-    if (parser.sizes[i].pinned >= 0) return {};
+    if (parser.sizes[i].pinned >= 0 || parser.sizes[i].bound >= 0) return {};
     const size_token& token = parser.tokens[i];
     const dim_kind held = token.kind == token_kind::name ? dim_kind::named : dim_kind::dynamic;
     out.dims[i] = {token.kind == token_kind::number ? dim_kind::fixed : held, token.position, token.length,
@@ -205,6 +211,29 @@ constexpr auto held_part([[maybe_unused]] const Size& size) {
 }
 
 }  // namespace detail
+
+namespace detail {
+
+constexpr int64_t most_elements(const argument_descriptor& type) {
+  solver e;
+  form product = e.pool.number(1);
+  for (int i = 0; i < type.count; ++i) {
+    const dim_descriptor& axis = type.dims[i];
+    const int dim = axis.size >= 0        ? e.constant(axis.size)
+                    : axis.symbol.empty() ? e.unknown()
+                                          : lower_size(e, axis.symbol);
+    if (axis.size < -1) assume_bound(e, dim, axis.bound());
+    product = e.pool.multiply(product, e.form_of(e.root(dim)));
+  }
+  return type.kind == argument_kind::shape ? e.most_of(product) : -1;
+}
+
+}  // namespace detail
+
+// The length of a buffer that holds any shape of this type. Each size must be fixed, or follow from bounded names.
+template <shape_like Shape>
+  requires(detail::most_elements(detail::describe<Shape>::argument) >= 0)
+inline constexpr std::size_t max_elements = detail::most_elements(detail::describe<Shape>::argument);
 
 // The shape with these dimensions. An integer gives a `dynamic_dim`.
 template <detail::size_value... Sizes>

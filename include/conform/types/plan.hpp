@@ -5,7 +5,7 @@
 
 namespace conform::detail {
 
-enum class dim_kind : unsigned char { fixed, dynamic, named, named_fixed, expression };
+enum class dim_kind : unsigned char { fixed, dynamic, named, named_fixed, expression, bounded };
 
 // What the compiler keeps of one typed call: the verdict, the output types, and the program that is left to run.
 struct plan {
@@ -163,10 +163,13 @@ class planner {
     if (char_count_ + static_cast<int>(symbol.size()) > plan::most_chars) symbol = {};
     const form atom = e_.pool.sole_atom(e_.is_known(top) ? e_.dims[top].label : e_.form_of(top));
     const bool is_name = atom != no_form && e_.pool.is_symbol(atom) && !symbol.empty();
+    const int64_t bound = is_name && !e_.is_known(top) ? e_.most_of_atom(atom) : -1;
+    if (bound >= 0) symbol = e_.pool.name_of(atom);
     dim_kind kind = is_name ? dim_kind::named_fixed : dim_kind::fixed;
     if (!e_.is_known(top)) kind = is_name ? dim_kind::named : dim_kind::expression;
     if (!e_.is_known(top) && symbol.empty()) kind = dim_kind::dynamic;
-    out_.dims[dim_count_++] = {kind, char_count_, static_cast<int>(symbol.size()), e_.dims[top].value};
+    out_.dims[dim_count_++] = {bound >= 0 ? dim_kind::bounded : kind, char_count_, static_cast<int>(symbol.size()),
+                               bound >= 0 ? bound : e_.dims[top].value};
     for (const char c : symbol.view()) out_.chars[char_count_++] = c;
     return e_.is_known(top) || (out_.results[out_.result_count++] = program_.output(dim)) != program_builder::none;
   }

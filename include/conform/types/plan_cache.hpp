@@ -131,7 +131,7 @@ inline bool run_cached_plan(plan_cache& cache, plan_key& key, const call_site& s
 }
 
 // Puts the engine's outputs in their places. A typed shape holds real sizes, so one that is unknown fails.
-constexpr outcome place_outputs(any_shapes& outputs, const signature_view& signature, output_places places,
+constexpr outcome place_outputs(any_shapes& outputs, const erased_rule& rule, output_places places,
                                 std::source_location where) {
   if (places.list != nullptr) *places.list = std::move(outputs);
   for (int i = 0; i < places.count; ++i) {
@@ -139,10 +139,10 @@ constexpr outcome place_outputs(any_shapes& outputs, const signature_view& signa
     if (type.kind == argument_kind::any_shape) *places.shapes++ = std::move(outputs[i]);
     for (int axis = 0; axis < type.count; ++axis) {
       if (type.dims[axis].size >= 0) continue;
-      if (!outputs[i][axis])
-        return at(where,
-                  unknown_output(signature, i, axis, "a typed shape holds real sizes, so use infer on partial shapes"));
-      *places.sizes++ = outputs[i][axis].value_or(0);
+      if (!outputs[i][axis] && !rule.gives_variables)
+        return at(where, unknown_output(*rule.signature, i, axis,
+                                        "a typed shape holds real sizes, so use infer on partial shapes"));
+      *places.sizes++ = outputs[i][axis].value_or(-1);
     }
   }
   return {};
@@ -165,7 +165,7 @@ struct unplanned_call {
     if (call.runs_by_plan()) return {};
     result<any_shapes> outputs = run_engine(call.site, call.values);
     if (!outputs) return at(call.where, outputs.error());
-    return place_outputs(*outputs, *call.site.rule.signature, call.places, call.where);
+    return place_outputs(*outputs, call.site.rule, call.places, call.where);
   }
 };
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "conform/inference/definition.hpp"
+#include "conform/types/bound_sizes.hpp"
 #include "conform/types/call.hpp"
 #include "conform/types/caller.hpp"
 
@@ -17,6 +18,7 @@ namespace detail {
 struct default_settings {
   static constexpr const erased_options* options = nullptr;
   static constexpr std::string_view attributes{};
+  static constexpr bool mixes_elements = false;
 };
 
 template <auto Options>
@@ -28,6 +30,11 @@ struct fixed_options : default_settings {
 template <fixed_string Attributes>
 struct text_options : default_settings {
   static constexpr std::string_view attributes = Attributes.view();
+};
+
+template <class Settings>
+struct mixed_elements : Settings {
+  static constexpr bool mixes_elements = true;
 };
 
 template <class Rule, class... Args>
@@ -46,7 +53,12 @@ struct call_of {
   [[gnu::always_inline]] static constexpr auto run(const Given&... args, std::source_location where, const auto&...) {
     using call = typed_call<Rule, argument_t<Given>...>;
     return call::template run<std::conditional_t<Throws, typename call::type, check_result<typename call::type>>>(
-        where, as_argument(args)...);
+        where, as_argument(args, where)...);
+  }
+
+  [[gnu::always_inline]] static constexpr auto bind(const Given&... args, std::source_location where, const auto&...) {
+    using call = typed_call<variables_of<Rule>, argument_t<Given>...>;
+    return bound_sizes<call>(call::template run<typename call::type>(where, as_argument(args, where)...));
   }
 
   template <bool Throws>
@@ -55,11 +67,12 @@ struct call_of {
     using definition = typename Rule::definition;
     using type = declared_t<signature_of<definition>, any_shape>;
     // Only of a built-in rule is it known that its attributes are all that its options hold.
-    plan_key key;
+    plan_key key{rule.mixes_elements_};
     if constexpr (is_builtin<definition>) attributes::fingerprint(rule.settings_.value, key);
     return run_unplanned<type, std::conditional_t<Throws, type, check_result<type>>>(
         run_rule, {rule.erased(), descriptors<argument_t<Given>...>, sizeof...(Given)},
-        is_builtin<definition> ? &cache_for<Rule, argument_t<Given>...> : nullptr, key, where, as_argument(args)...);
+        is_builtin<definition> ? &cache_for<Rule, argument_t<Given>...> : nullptr, key, where,
+        as_argument(args, where)...);
   }
 };
 
@@ -106,13 +119,20 @@ class configured_rule {
     return check(args...).has_value();
   }
 
-  constexpr detail::erased_rule erased() const { return detail::erase<Definition>(&settings_); }
+  constexpr configured_rule mixed_precision() const {
+    configured_rule copy = *this;
+    copy.mixes_elements_ = true;
+    return copy;
+  }
+
+  constexpr detail::erased_rule erased() const { return detail::erase<Definition>(&settings_, {}, mixes_elements_); }
 
  private:
   template <class, class...>
   friend struct detail::call_of;
 
   detail::stored_options<options> settings_;
+  bool mixes_elements_ = false;
 };
 
 // A rule as an empty object. Its arguments are `rule_argument`s: the inputs, then any sizes in the order that it
@@ -151,6 +171,20 @@ struct basic_rule {
     }
   }
 
+  // Checks the arguments together as a call does, and gives the signature's variables: `sizes.get<"D">()`.
+  CONFORM_DETAIL_TEMPLATE
+  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed [[gnu::always_inline]] constexpr auto
+  bind(CONFORM_DETAIL_PARAMETERS) const {
+    using analysis = detail::analysis_of<detail::variables_of<basic_rule>, CONFORM_DETAIL_TYPES>;
+    if constexpr (!analysis::made.refuted && !analysis::follows_earlier_error) {
+      return detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::bind(CONFORM_DETAIL_ARGUMENTS);
+    } else {
+      if constexpr (!analysis::follows_earlier_error)
+        static_assert(detail::shape_mistake<detail::words_of<analysis>>::reported);
+      return detail::refuted_sizes();
+    }
+  }
+
   // The verdict alone, which needs no engine if the call has a plan. False, and no error, if the types refute the rule.
   template <rule_argument... Args>
   [[gnu::always_inline]] constexpr bool fits([[maybe_unused]] const Args&... args) const {
@@ -163,16 +197,22 @@ struct basic_rule {
 
   // The rule with these options: `ops::conv.with<{.stride = {2, 2}}>()`. They replace any given before.
   template <options Options>
-  constexpr basic_rule<Definition, detail::fixed_options<Options>> with() const {
-    return {};
+  constexpr auto with() const {
+    using fixed = detail::fixed_options<Options>;
+    return basic_rule<Definition, std::conditional_t<Settings::mixes_elements, detail::mixed_elements<fixed>, fixed>>();
   }
   constexpr configured_rule<Definition> with(const options& settings) const {
-    return configured_rule<Definition>(settings);
+    const configured_rule<Definition> configured(settings);
+    return Settings::mixes_elements ? configured.mixed_precision() : configured;
   }
+
+  // The rule for weights of another element type than the input. Each element variable is that of the first input that
+  // has it, and the others may differ.
+  constexpr auto mixed_precision() const { return basic_rule<Definition, detail::mixed_elements<Settings>>(); }
 
   static constexpr const detail::signature_view& parsed_signature() { return detail::signature_of<Definition>; }
   static constexpr detail::erased_rule erased() {
-    return detail::erase<Definition>(Settings::options, Settings::attributes);
+    return detail::erase<Definition>(Settings::options, Settings::attributes, Settings::mixes_elements);
   }
 };
 

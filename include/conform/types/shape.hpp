@@ -84,6 +84,7 @@ constexpr bool says_less(const argument_descriptor& less, const argument_descrip
     const dim_descriptor& a = less.dims[i];
     const dim_descriptor& b = more.dims[i];
     if ((a.size >= 0 && a.size != b.size) || (!a.symbol.empty() && a.symbol != b.symbol)) return false;
+    if (a.size < -1 && (b.bound() < 0 || b.bound() > a.bound())) return false;
   }
   return less.count == more.count;
 }

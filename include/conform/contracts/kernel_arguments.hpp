@@ -1,0 +1,120 @@
+#pragma once
+
+#include "conform/types/rule.hpp"
+
+#include <optional>
+#include <type_traits>
+
+#include "conform/contracts/pointer.hpp"
+#include "conform/contracts/view.hpp"
+
+// Which arguments of a checked function its rule sees, and what its kernel gets for each.
+namespace conform::detail {
+
+template <class T>
+concept left_out = std::same_as<T, absent> || std::same_as<T, std::nullopt_t> || std::same_as<T, std::nullptr_t>;
+
+// An optional input that only run time knows to be there.
+template <class T>
+concept maybe_tensor = (std::is_pointer_v<T> && tensor_like<std::remove_cv_t<std::remove_pointer_t<T>>>) ||
+                       (std::same_as<T, std::optional<typename T::value_type>> && tensor_like<typename T::value_type>);
+
+// `absent` for a kernel that takes a pointer or a std::optional.
+struct nothing : absent {
+  template <class T>
+  constexpr operator T*() const {
+    return nullptr;
+  }
+  template <class T>
+  constexpr operator std::optional<T>() const {
+    return std::nullopt;
+  }
+};
+
+template <class T>
+inline constexpr bool is_shaped_pointer = false;
+template <class T, class Shape>
+inline constexpr bool is_shaped_pointer<shaped_pointer<T, Shape>> = true;
+
+// The tensor behind a view. With `Raw`, also the address behind a `shaped_pointer`.
+template <bool Raw, class T>
+[[gnu::always_inline]] constexpr decltype(auto) bare(T&& given) {
+  if constexpr (view<T>) {
+    if constexpr (Raw && is_shaped_pointer<std::remove_cvref_t<decltype(*given)>>) {
+      return given->data();
+    } else if constexpr (std::is_lvalue_reference_v<T> ||
+                         std::is_lvalue_reference_v<decltype(*std::forward<T>(given))>) {
+      return *given;
+    } else {
+      return std::move(*given);
+    }
+  } else if constexpr (Raw && is_shaped_pointer<std::remove_cvref_t<T>>) {
+    return given.data();
+  } else if constexpr (std::same_as<std::remove_cvref_t<T>, absent>) {
+    return nothing();
+  } else {
+    return std::forward<T>(given);
+  }
+}
+
+// What the rule sees of an argument, where an optional one is taken to be `Present` or not.
+template <bool Present, class T>
+[[gnu::always_inline]] constexpr decltype(auto) as_input([[maybe_unused]] const T& given,
+                                                         [[maybe_unused]] std::source_location where) {
+  if constexpr (left_out<T> || (maybe_tensor<T> && !Present)) {
+    return absent();
+  } else if constexpr (maybe_tensor<T>) {
+    return as_argument(*given, where);
+  } else {
+    return as_argument(given, where);
+  }
+}
+
+enum class argument_sort : unsigned char { tensor, maybe, shape, size, plain };
+
+template <class T>
+inline constexpr argument_sort sort_of = tensor_like<T> || left_out<T> ? argument_sort::tensor
+                                         : maybe_tensor<T>             ? argument_sort::maybe
+                                         : shape_like<T>               ? argument_sort::shape
+                                         : size_value<T>               ? argument_sort::size
+                                                                       : argument_sort::plain;
+
+// The inputs come first. Then come the sizes and the output parameters, in either order, and last all the rest.
+template <std::size_t Count>
+struct argument_roles {
+  std::size_t for_rule[Count + 1]{};  // positions of the inputs, then of the sizes
+  int maybe_bit[Count + 1]{};         // for each of those: which optional input it is, from 1
+  std::size_t rule_count = 0;
+  int maybe_count = 0;
+  std::size_t first_output = 0;
+  bool has_outputs = true;
+
+  constexpr argument_roles(const argument_sort* sorts, const signature_view& signature, int most_sizes, int outputs) {
+    const auto is_tensor = [&](int i) {
+      return i < int{Count} &&
+             (sorts[i] <= argument_sort::maybe || (sorts[i] == argument_sort::shape && i < signature.input_count));
+    };
+    int leading = 0;
+    while (is_tensor(leading)) ++leading;
+    const bool outputs_first = leading >= signature.least_inputs + outputs;
+    int next = outputs_first ? leading - outputs : leading;
+    if (next > signature.input_count && !signature.variadic_inputs()) next = signature.input_count;
+    for (int i = 0; i < next; ++i) {
+      if (sorts[i] == argument_sort::maybe) maybe_bit[rule_count] = ++maybe_count;
+      for_rule[rule_count++] = static_cast<std::size_t>(i);
+    }
+    first_output = static_cast<std::size_t>(next);
+    if (outputs_first) next += outputs;
+    for (; most_sizes-- > 0 && next < int{Count} &&
+           (sorts[next] == argument_sort::size || sorts[next] == argument_sort::shape);
+         ++next) {
+      for_rule[rule_count++] = static_cast<std::size_t>(next);
+    }
+    if (!outputs_first) first_output = static_cast<std::size_t>(next);
+    for (int i = static_cast<int>(first_output); i < static_cast<int>(first_output) + outputs; ++i) {
+      has_outputs = has_outputs && i < int{Count} && sorts[i] == argument_sort::tensor;
+    }
+  }
+};
+
+}  // namespace conform::detail
