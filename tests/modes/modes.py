@@ -35,7 +35,7 @@ def uses(pattern, file):
 
 def weight(case, *flags):
     """Bytes of code and data."""
-    build("case.o", "costs.cpp", f"-DCASE={case}", "-c", *flags)
+    build("case.o", "costs.cpp", f"-DCASE={case}", "-c", f"-fmacro-prefix-map={here}/=", *flags)
     return sum(map(int, run("size", "case.o").stdout.splitlines()[1].split()[:2]))
 
 

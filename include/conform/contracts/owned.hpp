@@ -6,7 +6,8 @@
 #include <source_location>
 #include <utility>
 
-#include "conform/contracts/with_shape.hpp"
+#include "conform/contracts/typed_contract.hpp"
+#include "conform/contracts/view.hpp"
 
 namespace conform {
 namespace detail {

@@ -120,6 +120,16 @@ void as_view(const owned<Tensor, Pattern>&);
 template <class T>
 concept view = requires(const T& t) { detail::as_view(t); };
 
+// What a further view of `Source` would hold.
+template <class Source>
+struct tensor_in {
+  using type = Source;
+};
+template <view Source>
+struct tensor_in<Source> {
+  using type = decltype(*std::declval<Source>());
+};
+
 struct view_access {
   // The tensor itself, or what a view of it holds.
   template <class T>

@@ -152,15 +152,6 @@ using parameter_view =
     shaped_view<std::conditional_t<std::is_reference_v<Tensor>, Tensor, kept<std::remove_const_t<Tensor>>>,
                 typename pattern_contract_for<Pattern, Tensor>::type>;
 
-template <class Source>
-struct tensor_in {
-  using type = Source;
-};
-template <view Source>
-struct tensor_in<Source> {
-  using type = decltype(*std::declval<Source>());
-};
-
 // A writable parameter refers to the caller's own tensor. One that is read-only takes what a `const Tensor&` would.
 template <class Source, class Tensor>
 concept argument_for =

@@ -43,6 +43,7 @@ constexpr bool is_elsewhere(solver& e, const index_list& inputs, int own, int di
 constexpr void suggest_swap(solver& e, const index_list& inputs, const auto& run) {
   diagnostic& error = *e.failure.get();
   if ((error.kind != error_kind::size && error.kind != error_kind::broadcast) || !error.hint.empty()) return;
+  if (error.expected.empty()) return;
   for (int p = 0; p <= error.origins.size() && p < 3 && error.axis; ++p) {
     const std::optional<int> input = p == 0 ? error.input_index : error.origins[p - 1].input_index;
     const int blamed = p == 0 ? *error.axis : error.origins[p - 1].axis;
