@@ -36,7 +36,8 @@ class formula {
   bool is(formula other) const { return is_known() && pool_ == other.pool_ && value_ == other.value_; }
 
   text to_text() const {
-    if (is_symbolic()) return printer::print(*pool_, id()).words;
+    if (is_name()) return pool_->name_of(atom());
+ if (is_symbolic()) return printer::print(*pool_, id()).words;
     return is_known() ? text::of(value_) : text("?");
   }
 

@@ -97,6 +97,9 @@ class model_reader {
   graph read_graph(message in, int depth) {
     require_shallow(depth);
     graph made;
+    std::size_t count = 0;
+    for (message nodes = in; nodes.next(1); nodes.skip()) ++count;
+    made.nodes.reserve(count);
     while (in.next()) {
       switch (in.tag_and_type()) {
         case delimited(1): made.nodes.push_back(read_node(in.get_message(), depth)); break;
