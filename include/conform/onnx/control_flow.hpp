@@ -58,7 +58,7 @@ class control_flow {
     const auto rounds = [&] {
       return run_rounds(*g, is_started && !known_.is_hidden(limit) ? max(limit, 0) : formula(), limit);
     };
-    if (is_started && (!n_.given(0) || !known_.is_hidden(limit))) return rounds();
+    if (is_started && (!n_.given(0) || (!known_.is_hidden(limit) && known_.proves_from(1, limit - 1)))) return rounds();
     return perhaps("if the body runs", rounds) || !is_past_limit();
   }
 
@@ -310,7 +310,7 @@ class control_flow {
 
   // ---- Scan
 
-  int64_t item(std::string_view name, int i) const { return i < n_.list(name).size() ? n_.list(name)[i] : 0; }
+  int64_t item(std::string_view name, int i) const { return n_.has(name) && i < n_.find(name)->whole.size() ? n_.find(name)->whole[i] : 0; }
 
   // Removes an axis, whose size must be `shared`.
   bool take_axis(outline& shape, int64_t axis, formula& shared) {

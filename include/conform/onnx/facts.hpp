@@ -196,7 +196,7 @@ class facts {
   }
 
   state state_;
-  int64_t allowance_ = 1 << 18;
+  int64_t allowance_ = 1 << 16;
   int version_ = 0;
   int depth_ = 0;
   std::unordered_map<int, formula> simplified_;

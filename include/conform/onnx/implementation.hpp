@@ -1,6 +1,10 @@
 #pragma once
 
 // The definitions of <conform/onnx.hpp>. In the compiled mode, include this in one source file of a program.
+#if !defined(__cpp_exceptions)
+#error "conform reads ONNX with protozero, which reports a malformed file by an exception"
+#endif
+
 #include "conform/onnx/mapped_file.hpp"
 #include "conform/onnx/model.hpp"
 #include "conform/onnx/real_sizes.hpp"

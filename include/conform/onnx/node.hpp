@@ -24,6 +24,8 @@ class node {
   small_vector<value> results{};
   const char* assumption = nullptr;  // why the node's requirement is needed, if the model could run without it
 
+  bool pads_x = false;  // the x of the rule that it calls is its input with padding
+
   // ---- Attributes
 
   const attribute* find(std::string_view name) const { return find_attribute(attributes, name); }
@@ -151,6 +153,7 @@ class node {
 
   // Counted from the start, among the axes of `shape` and `extra` more. Empty after failing.
   std::optional<integers> axes(shape_handle shape, const integers& listed, int extra = 0) {
+    if (listed.size() > limits::rank) c.unknown_shape(listed.size());  // fails, as too high a rank
     integers found;
     for (const int64_t axis : listed) {
       const std::optional<int> index = c.axis_index(shape, axis, extra);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "conform/onnx/facts.hpp"
@@ -63,7 +64,7 @@ class requirements : public facts {
     }
     if (is_hidden(c.gap)) return !c.is_equation || solve_for_a_name(c, true).value_or(true);
     if (proves(-c.gap - 1) || (c.is_equation && proves(c.gap - 1))) return false;
-    if (depth_ == deepest || !may_work_on(c.gap)) return keep(c);
+    if (depth_ == deepest || !may_work_on(c.gap) || !unless_tangled(c.gap).is_known()) return keep(c);
     ++depth_;
     const bool is_possible = c.is_equation ? require_zero(c) : require_nonnegative(c);
     --depth_;
@@ -252,8 +253,9 @@ class requirement_list {
     for (const auto& [id, about] : before.names) {
       if (!known.is_hidden(about.name)) add_name(about);
     }
-    for (const claim& c : before.relations) {
-      if (!known.is_hidden(c.gap)) add(c);
+    std::set<std::pair<int, bool>> listed;
+for (const claim& c : before.relations) {
+      if (!known.is_hidden(c.gap) && listed.emplace(c.gap.id(), c.is_equation).second) add(c);
     }
     known.edit() = before;
     std::multimap<int, listed_requirement> by_node;

@@ -47,7 +47,7 @@ class signature_check {
       : w_(file, user_rules, is_cautious), plans_(plans) {}
 
   result<void> run(std::string_view signature, const bindings& given) {
-    const result<registered_rule> rule = rules_.add(signature, [](context&) {});
+    const result<registered_rule> rule = rules_.add(signature);
     if (!rule) return rule.error();
     name_ = rule->name();
     if (result<void> counts = check_ports(*rule); !counts) return counts;

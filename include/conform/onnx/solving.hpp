@@ -20,13 +20,13 @@ struct interval {
 
 class one_name_solver {
  public:
-  one_name_solver(formula name, bool is_equation) : name_(name), is_equation_(is_equation) {}
+  one_name_solver(formula name, bool is_equation) : name_(name), is_equation_(is_equation), deadline_(name.work() + most_work) {}
 
   // The solutions within `range`, if they are found to be one interval.
   std::optional<interval> solve(formula gap, interval range) {
     if (range.is_empty()) return range;
     if (gap.is_number()) return holds(gap.number()) ? range : interval{1, 0};
-    if (!gap.is_known() || --fuel_ < 0) return std::nullopt;
+    if (!gap.is_known() || name_.work() > deadline_) return std::nullopt;
     std::optional<interval> found = where_nonnegative(gap, range);
     if (found && is_equation_ && !found->is_empty()) found = where_nonnegative(-gap, *found);
     return found ? found : by_cases(gap, range);
@@ -71,7 +71,8 @@ class one_name_solver {
   bool holds(int64_t gap) const { return is_equation_ ? gap == 0 : gap >= 0; }
 
  private:
-  static constexpr int64_t longest_period = 1 << 13;
+  static constexpr int64_t most_work = 1 << 14;
+ static constexpr int64_t longest_period = 1 << 13;
   static constexpr int64_t farthest = int64_t{1} << 30;  // a bound beyond this is not looked for
 
   bool is_rising(formula f, interval range) const {
@@ -104,7 +105,7 @@ class one_name_solver {
   // On each side of the point where the winner of a maximum changes.
   std::optional<interval> by_cases(formula gap, interval range) {
     for (const formula atom : gap.atoms()) {
-      if (!atom.is_max()) continue;
+      if (!atom.is_max() || name_.work() > deadline_) continue;
       const formulas sides = atom.arguments();
       const std::optional<interval> ahead = where_nonnegative(sides[0] - sides[1], range);
       if (!ahead) continue;
@@ -135,7 +136,7 @@ class one_name_solver {
 
   formula name_;
   bool is_equation_;
-  int fuel_ = 24;
+  int64_t deadline_;
 };
 
 }  // namespace conform::detail::onnx

@@ -295,7 +295,8 @@ class walker {
 
   bool apply_operator(const operator_rule& line, node& n, const asker& by) {
     if (!take_outputs(operators_.apply(line, n, shapes_of(n), by.node), n, by)) {
-      // A hint that sets an option of one of the library's rules is no use in ONNX.
+      if (n.pads_x && error.input == "x") error.input = "the padded x";
+// A hint that sets an option of one of the library's rules is no use in ONNX.
       if (error.hint.contains("=true") || error.hint.contains("_layout")) error.hint = {};
       return false;
     }

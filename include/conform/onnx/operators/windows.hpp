@@ -20,7 +20,7 @@ class window {
         strides(per_axis(n, "strides", axes, 1)),
         dilations(per_axis(n, "dilations", axes, 1)),
         pads(per_axis(n, "pads", 2 * axes, 0)),
-        c_(n.c) {
+        n_(n), c_(n.c) {
     const int mode =
         n.string("auto_pad").empty() ? 0 : n.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
     is_same = mode >= 2;
@@ -49,20 +49,9 @@ class window {
       dim_handle extra = is_same ? span(i, kernel[i]) - 1 : padding(i);
       if (rounds_up && !is_same) extra = c_.min(extra + (strides[i] - 1), span(i, kernel[i]) - 1 + pads[i]);
       dims[2 + i] = c_.add(dims[2 + i], extra);
+ n_.pads_x = n_.pads_x || extra.value() != 0;
     }
     return c_.make_shape(dims, x.element());
-  }
-
-  // Runs a rule whose first input is `x` with its padding, and says so if that input is at fault.
-  template <shape_rule Rule>
-  shape_handle slide(const Rule& rule, shape_handle x, input_list inputs) const {
-    const bool had_failed = c_.failed();
-    const shape_handle y = c_.call(rule, inputs)[0];
-    if (had_failed || !c_.failed()) return y;
-    diagnostic error = c_.take_status().error();
-    if (error.input == "x" && x.to_text() != inputs[0].to_text()) error.input = "the padded x";
-    c_.fail(error);
-    return y;
   }
 
   // Takes out the padding at the beginnings, if that at the ends is the same.
@@ -75,7 +64,8 @@ class window {
   }
 
  private:
-  context& c_;
+ node& n_;
+ context& c_;
 };
 
 // The weight, with the rank that it shares with x and the kernel that the node declares. Empty if no rank is known.
@@ -98,8 +88,7 @@ inline shape_handle convolve(node& n, int weight_at, int bias_at) {
   window w(n, weight.dims().size() - 2);
   const conv_options options{
       .stride = w.strides, .padding = w.take_even_padding(), .dilation = w.dilations, .groups = n.integer("group", 1)};
-  return w.slide(ops::conv.with(options), n.in(0),
-                 {w.padded(n.in(0), tail(weight.dims(), 2)), weight, untyped(n, bias_at)});
+  return n.c.call(ops::conv.with(options), {w.padded(n.in(0), tail(weight.dims(), 2)), weight, untyped(n, bias_at)})[0];
 }
 
 inline void conv(node& n) { n.out(0, convolve(n, 1, 2)); }
@@ -150,7 +139,7 @@ inline void pool(node& n) {
   const window w(n, kernel.size());
   const max_pool_options options{.kernel_size = n.list("kernel_shape"), .stride = w.strides, .dilation = w.dilations};
   const shape_handle y =
-      w.slide(ops::max_pool.with(options), n.in(0), {w.padded(n.in(0), kernel, n.flag("ceil_mode"))});
+      n.c.call(ops::max_pool.with(options), {w.padded(n.in(0), kernel, n.flag("ceil_mode"))})[0];
   n.out(0, y);
   n.out(1, y);
 }
