@@ -144,6 +144,9 @@ TEST_CASE("If") {
       {"x:f32[T] n=Size(x) c=Less(n,9) y=If(c) .then_branch={ ->x } .else_branch={ a=Add(f32[2],f32[3]) ->a } ->y",
        "f32[T] where T <= 8; y: If: else_branch cannot run: a: Add: B axis 0 must be 1 or 2 but is 3 (2 from A axis "
        "0); B is f32[3]"},
+      {"x:f32[B] c:bool[] y=If(c) .then_branch={ a=Squeeze(x,[0]) b=Relu(x) ->b } .else_branch={ ->x } z=Relu(x) ->y "
+       "->z",
+       "f32[?] f32[B] where B == 1 if then_branch runs in y"},
       {"c:bool[] y=If(c) ->y", "y: If: the attribute then_branch is required"},
   });
 }
@@ -154,6 +157,9 @@ TEST_CASE("Loop") {
        ".axis=0 ->c ->w ->r } ->y ->s",
        "f32[P+2*T] f32[T,8] where T >= 1"},
       {"x:f32[T] n=Size(x) s=Loop(n,true) .body={ i c r=Gather(f32[16,2],i) ->c ->r } ->s", "f32[T,2] where T <= 16"},
+      {"x:f32[T] n=Size(x) m=Sub(n,1) s=Loop(m,true) .body={ i c r=Gather(x,1) ->c ->r } ->s",
+       "f32[max(T-1,0)] where T >= 2 if the body runs in s"},
+      {"x:f32[T] n=Size(x) s=Loop(n,true) .body={ i c g=Less(i,2) r=Gather(f32[4],i) ->g ->r } ->s", "f32[?]"},
       {"x:f32[T,3] y=Loop(5,true,x) .body={ i c v w=Concat(v,v) .axis=0 ->c ->w } ->y", "f32[?,3]"},
       {"x:f32[T,3] g:bool[] y,s=Loop(5,true,x) .body={ i c v w=Concat(v,x) .axis=0 ->g ->w ->x } ->y ->s",
        "f32[?,3] f32[?,T,3]"},

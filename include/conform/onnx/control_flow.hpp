@@ -55,11 +55,20 @@ class control_flow {
     }
     // A counted loop is often started on the condition that its count is not 0.
     const bool is_started = starts.is(1) || known_.are_equal(starts, min(max(limit, 0), 1));
-    const auto rounds = [&] {
-      return run_rounds(*g, is_started && !known_.is_hidden(limit) ? max(limit, 0) : formula(), limit);
-    };
-    if (is_started && (!n_.given(0) || (!known_.is_hidden(limit) && known_.proves_from(1, limit - 1)))) return rounds();
-    return perhaps("if the body runs", rounds) || !is_past_limit();
+    loop_shapes found{is_started && !known_.is_hidden(limit) ? max(limit, 0) : formula(), limit, known_.name_count()};
+    const auto rounds = [&] { return run_rounds(*g, found); };
+    if (is_started && (!n_.given(0) || (!known_.is_hidden(limit) && known_.proves_from(1, limit - 1)))) {
+      if (!rounds()) return false;
+    } else if (!perhaps("if the body runs", rounds)) {
+      return !is_past_limit();
+    }
+    const formula trips = found.trips.is_known() ? found.trips : w_.hidden_name();
+    for (int i = 0; i < n_.results.size(); ++i) {
+      outline stacked = lasting(outline_of(n_.c, found.outputs[i + 1].shape), found.names);
+      if (i >= count) put_axis(stacked, 0, trips);
+      n_.results[i] = i < count ? value_in_round(found.states[i], trips) : w_.tensor_of(stacked);
+    }
+    return true;
   }
 
   bool scan() {
@@ -118,6 +127,14 @@ class control_flow {
     formulas steps{};
     bool is_sequence = false;
     std::optional<outline> common{};
+  };
+
+  struct loop_shapes {
+    formula trips;  // unknown if the body may end the loop
+    formula limit;
+    int names;  // how many were declared before the loop
+    small_vector<carried> states{};
+    values outputs{};  // of the body, in the last round that was inferred
   };
 
   const graph* body(std::string_view name, int inputs, int outputs) {
@@ -251,66 +268,56 @@ class control_flow {
   }
 
   // The first round suggests how each size grows, and a round with a named counter proves that by induction.
-  // `trips` is their number, unless the body ends the loop.
-  bool run_rounds(const graph& g, formula trips, formula limit) {
-    const int count = std::max(n_.inputs.size() - 2, 0);
-    const int names = known_.name_count();
+  bool run_rounds(const graph& g, loop_shapes& loop) {
     values inputs{scalar_value(0, element_type::i64), scalar_value(1, element_type::boolean)};
-    for (int i = 0; i < count; ++i) inputs.push_back(n_.inputs[i + 2]);
-    values outputs;
-    if (!run(g, inputs, outputs)) return false;
-    if (!goes_on(outputs[0])) trips = {};
-    std::vector<carried> states;
-    for (int i = 0; i < count; ++i) {
-      carried& state = states.emplace_back(carried_of(inputs[i + 2]));
-      const formulas next = lasting(carried_of(outputs[i + 1]).first, names).dims;
+    for (int i = 2; i < n_.inputs.size(); ++i) inputs.push_back(n_.inputs[i]);
+    if (!run(g, inputs, loop.outputs)) return false;
+    if (!goes_on(loop.outputs[0])) loop.trips = {};
+    for (int i = 2; i < inputs.size(); ++i) {
+      carried state = carried_of(inputs[i]);
+      const formulas next = lasting(carried_of(loop.outputs[i - 1]).first, loop.names).dims;
       for (int axis = 0; axis < state.first.dims.size(); ++axis) {
         state.steps.push_back(axis < next.size() ? known_.simplify(next[axis] - state.first.dims[axis]) : formula());
       }
-      confirm(state, outputs[i + 1], 1, names);
+      confirm(state, loop.outputs[i - 1], 1, loop.names);
+      loop.states.push_back(state);
     }
+    // A failure under a guess may be the guess's fault. The last try guesses nothing of the carried values.
     constexpr int most_guesses = 3;
     for (int guess = 0;; ++guess) {
-      for (carried& state : states) state = guess < most_guesses ? state : carried{{state.first.element}};
+      for (carried& state : loop.states) state = guess < most_guesses ? state : carried{{state.first.element}};
       const facts::state before = known_.current();
-      const std::optional<bool> is_proved = run_any_round(g, states, trips, limit, outputs, names);
+      const std::optional<bool> is_proved = run_any_round(g, loop);
+      if (is_proved.value_or(false)) return true;
       if (!is_proved && (guess >= most_guesses || is_past_limit())) return false;
-      if (is_proved.value_or(false)) break;
       if (!is_proved) guess = most_guesses - 1;
       known_.edit() = before;
     }
-    if (!trips.is_known()) trips = w_.hidden_name();
-    for (int i = 0; i < n_.results.size(); ++i) {
-      outline stacked = lasting(outline_of(n_.c, outputs[i + 1].shape), names);
-      put_axis(stacked, 0, trips);
-      n_.results[i] = i < count ? value_in_round(states[static_cast<std::size_t>(i)], trips) : w_.tensor_of(stacked);
-    }
-    return true;
   }
 
   // Whether the guesses held. Empty if the body failed.
-  std::optional<bool> run_any_round(const graph& g, std::vector<carried>& states, formula& trips, formula limit,
-                                    values& outputs, int names) {
+  std::optional<bool> run_any_round(const graph& g, loop_shapes& loop) {
     const formula counter = w_.hidden_name();
-    if (limit.is_known()) known_.edit().relations.push_back({limit - 1 - counter});
+    if (loop.limit.is_known()) known_.edit().relations.push_back({loop.limit - 1 - counter});
     values inputs{scalar_value(counter, element_type::i64), scalar_value(1, element_type::boolean)};
-    for (const carried& state : states) inputs.push_back(value_in_round(state, counter));
-    known_.counters.push_back({counter, trips - 1});
-    const bool ran = run(g, inputs, outputs);
+    for (const carried& state : loop.states) inputs.push_back(value_in_round(state, counter));
+    known_.counters.push_back({counter, loop.trips - 1});
+    const bool ran = run(g, inputs, loop.outputs);
     known_.counters.pop_back();
-    const bool ends_early = trips.is_known() && !(ran && goes_on(outputs[0]));
-    bool is_proved = ran && !ends_early;
-    for (int i = 0; ran && i < std::ssize(states); ++i) {
-      is_proved = confirm(states[static_cast<std::size_t>(i)], outputs[i + 1], counter + 1, names) && is_proved;
+    bool is_proved = ran && (!loop.trips.is_known() || goes_on(loop.outputs[0]));
+    if (ran && !is_proved) loop.trips = {};
+    for (int i = 0; ran && i < loop.states.size(); ++i) {
+      is_proved = confirm(loop.states[i], loop.outputs[i + 1], counter + 1, loop.names) && is_proved;
     }
-    if (ran && ends_early) trips = {};
     std::erase_if(known_.edit().relations, [&](const claim& c) { return c.gap.mentions(counter); });
     return ran ? std::optional(is_proved) : std::nullopt;
   }
 
   // ---- Scan
 
-  int64_t item(std::string_view name, int i) const { return n_.has(name) && i < n_.find(name)->whole.size() ? n_.find(name)->whole[i] : 0; }
+  int64_t item(std::string_view name, int i) const {
+    return n_.has(name) && i < n_.find(name)->whole.size() ? n_.find(name)->whole[i] : 0;
+  }
 
   // Removes an axis, whose size must be `shared`.
   bool take_axis(outline& shape, int64_t axis, formula& shared) {

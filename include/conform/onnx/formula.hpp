@@ -37,7 +37,7 @@ class formula {
 
   text to_text() const {
     if (is_name()) return pool_->name_of(atom());
- if (is_symbolic()) return printer::print(*pool_, id()).words;
+    if (is_symbolic()) return printer::print(*pool_, id()).words;
     return is_known() ? text::of(value_) : text("?");
   }
 

@@ -254,7 +254,7 @@ class requirement_list {
       if (!known.is_hidden(about.name)) add_name(about);
     }
     std::set<std::pair<int, bool>> listed;
-for (const claim& c : before.relations) {
+    for (const claim& c : before.relations) {
       if (!known.is_hidden(c.gap) && listed.emplace(c.gap.id(), c.is_equation).second) add(c);
     }
     known.edit() = before;

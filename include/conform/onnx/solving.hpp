@@ -20,7 +20,8 @@ struct interval {
 
 class one_name_solver {
  public:
-  one_name_solver(formula name, bool is_equation) : name_(name), is_equation_(is_equation), deadline_(name.work() + most_work) {}
+  one_name_solver(formula name, bool is_equation)
+      : name_(name), is_equation_(is_equation), deadline_(name.work() + most_work) {}
 
   // The solutions within `range`, if they are found to be one interval.
   std::optional<interval> solve(formula gap, interval range) {
@@ -72,7 +73,7 @@ class one_name_solver {
 
  private:
   static constexpr int64_t most_work = 1 << 14;
- static constexpr int64_t longest_period = 1 << 13;
+  static constexpr int64_t longest_period = 1 << 13;
   static constexpr int64_t farthest = int64_t{1} << 30;  // a bound beyond this is not looked for
 
   bool is_rising(formula f, interval range) const {

@@ -204,10 +204,10 @@ class walker {
     return named_unknowns_.emplace_back(unknown, hidden_name()).second;
   }
 
-  // A rule may learn the rank of a shape. That must not outlive a branch, so each reader gets a shape of its own.
+  // What a branch learns of a shape, or of its rank, must not outlive the branch. So the reader gets a copy.
   value read(name_id name) {
     if (name == no_name || !(*this)[name].shape) return {};
-    value v = (*this)[name] = settled(std::move((*this)[name]));
+    value v = settled((*this)[name]);
     if (!v.shape.rank()) v.shape = c.unknown_shape(v.shape.element());
     return v;
   }
@@ -296,7 +296,7 @@ class walker {
   bool apply_operator(const operator_rule& line, node& n, const asker& by) {
     if (!take_outputs(operators_.apply(line, n, shapes_of(n), by.node), n, by)) {
       if (n.pads_x && error.input == "x") error.input = "the padded x";
-// A hint that sets an option of one of the library's rules is no use in ONNX.
+      // A hint that sets an option of one of the library's rules is no use in ONNX.
       if (error.hint.contains("=true") || error.hint.contains("_layout")) error.hint = {};
       return false;
     }

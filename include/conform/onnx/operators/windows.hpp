@@ -20,7 +20,8 @@ class window {
         strides(per_axis(n, "strides", axes, 1)),
         dilations(per_axis(n, "dilations", axes, 1)),
         pads(per_axis(n, "pads", 2 * axes, 0)),
-        n_(n), c_(n.c) {
+        n_(n),
+        c_(n.c) {
     const int mode =
         n.string("auto_pad").empty() ? 0 : n.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
     is_same = mode >= 2;
@@ -49,7 +50,7 @@ class window {
       dim_handle extra = is_same ? span(i, kernel[i]) - 1 : padding(i);
       if (rounds_up && !is_same) extra = c_.min(extra + (strides[i] - 1), span(i, kernel[i]) - 1 + pads[i]);
       dims[2 + i] = c_.add(dims[2 + i], extra);
- n_.pads_x = n_.pads_x || extra.value() != 0;
+      n_.pads_x = n_.pads_x || extra.value() != 0;
     }
     return c_.make_shape(dims, x.element());
   }
@@ -64,8 +65,8 @@ class window {
   }
 
  private:
- node& n_;
- context& c_;
+  node& n_;
+  context& c_;
 };
 
 // The weight, with the rank that it shares with x and the kernel that the node declares. Empty if no rank is known.
@@ -138,8 +139,7 @@ inline void pool(node& n) {
   const dim_list kernel = pool_kernel(n);
   const window w(n, kernel.size());
   const max_pool_options options{.kernel_size = n.list("kernel_shape"), .stride = w.strides, .dilation = w.dilations};
-  const shape_handle y =
-      n.c.call(ops::max_pool.with(options), {w.padded(n.in(0), kernel, n.flag("ceil_mode"))})[0];
+  const shape_handle y = n.c.call(ops::max_pool.with(options), {w.padded(n.in(0), kernel, n.flag("ceil_mode"))})[0];
   n.out(0, y);
   n.out(1, y);
 }
