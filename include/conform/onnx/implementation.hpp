@@ -80,6 +80,7 @@ class model_state {
 
 }  // namespace detail::onnx
 
+// NOLINTBEGIN(misc-definitions-in-headers): they are declared inline unless one file includes this
 onnx_model::~onnx_model() { delete state_; }
 
 small_vector<onnx_tensor> onnx_model::inputs() const { return state_->listed(state_->found->inputs); }
@@ -142,5 +143,6 @@ result<onnx_model> read_onnx(std::string_view path, const onnx_options& options)
   if (!file.error.empty()) return diagnostic{.note = text::of("cannot read ", path, ": ", file.error)};
   return parse_onnx(file.bytes(), options);
 }
+// NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace conform

@@ -13,6 +13,12 @@ struct input_plan {
   std::vector<std::string> axes;  // each a number, a name or an expression of the notation
 };
 
+inline std::vector<std::string_view> names_of(const std::vector<input_plan>& inputs) {
+  std::vector<std::string_view> names(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), names.begin(), [](const input_plan& input) { return input.name; });
+  return names;
+}
+
 // Names each dynamic axis. A dim_param that is no identifier is an expression, such as `past + seq` or `4*h`, or else
 // becomes an identifier. An axis without one is named after its input: `image_2`.
 class input_planner {

@@ -75,9 +75,7 @@ class real_sizes {
     const auto found =
         std::find_if(inputs_.begin(), inputs_.end(), [&](const input_plan& input) { return input.name == given.name; });
     if (found == inputs_.end()) {
-      std::vector<std::string_view> known;
-      for (const input_plan& input : inputs_) known.push_back(input.name);
-      return no_such("input", given.name, known);
+      return no_such("input", given.name, names_of(inputs_));
     }
     const outline& shape = declared_.shapes[static_cast<std::size_t>(found - inputs_.begin())];
     const any_shape& real = given.sizes;

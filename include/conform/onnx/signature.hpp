@@ -87,8 +87,7 @@ class signature_check {
       return mismatch(text::of("the rule has ", counted(inputs.size(), "input"), " and ", counted(outputs, "output"),
                                " but the model has ", plans_.size(), " and ", w_.file.main.outputs.size()));
     }
-    std::vector<std::string_view> names;
-    for (const input_plan& input : plans_) names.push_back(input.name);
+    std::vector<std::string_view> names = names_of(plans_);
     if (result<void> order = check_order("input", inputs, names); !order) return order;
     names.clear();
     for (const declaration& output : w_.file.main.outputs) names.push_back(w_.file.name_of(output.name));
