@@ -32,6 +32,7 @@ TEST_CASE("layout") {
       {"x:f32[P,4] u:f32[T,4] y=Concat(x,u) .axis=0 a,b=Split(y,[1,3]) .axis=1 ->a ->b", "f32[P+T,1] f32[P+T,3]"},
       {"x:f32[T] a,b=Split(x) .num_outputs=2 ->a ->b", "f32[(T+1)//2] f32[T//2]"},
       {"x:f32[B,1] y=Expand(x,[2,1,5]) z=Tile(y,[1,3,2]) p=Pad(z,[1,2],,[-2]) ->p", "f32[2,3*B+3,10]"},
+      {"x:f32[B,T] y=Pad(x,[0,3,0,3]) .mode=reflect ->y", "f32[B,T+6] where T >= 2"},
       {"x:f32[B,8,H,W] y=DepthToSpace(x) .blocksize=2 ->y", "f32[B,2,2*H,2*W]"},
   });
 }
@@ -81,6 +82,9 @@ TEST_CASE("windows") {
        "y: Conv: auto_pad must be one of NOTSET, VALID, SAME_UPPER, SAME_LOWER but is same"},
       {"x:f32[B,4,H] y=ConvTranspose(x,f32[4,2,3]) .strides=[2] .pads=[1,1] .output_padding=[1] ->y",
        "f32[B,2,2*H] where H >= 1"},
+      {"x:f32[1,1,H] y=ConvTranspose(x,f32[1,1,4]) .strides=[3] .auto_pad=SAME_UPPER z=ConvTranspose(x,f32[1,1,1]) "
+       ".strides=[3] .auto_pad=SAME_UPPER ->y ->z",
+       "f32[1,1,3*H] f32[1,1,3*H-2] where H >= 1"},
       {"x:f32[B,4,H] y,i=MaxPool(x) .kernel_shape=[3] .strides=[2] .ceil_mode=1 g=GlobalAveragePool(y) ->i ->g",
        "i64[B,4,H//2] f32[B,4,1] where H >= 2"},
       {"x:f32[1,1,2] y=AveragePool(x) .kernel_shape=[3] .strides=[3] .pads=[1,1] .ceil_mode=1 ->y", "f32[1,1,1]"},

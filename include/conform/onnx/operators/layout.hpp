@@ -227,7 +227,7 @@ inline void fold_tile(node& n) {
 inline void pad(node& n) {
   if (!n.given(1)) n.require_attribute("pads");
   n.require_scalar(2);
-  n.choice("mode", {"constant", "reflect", "edge", "wrap"});
+  const bool reflects = n.choice("mode", {"constant", "reflect", "edge", "wrap"}) == 1;
   const std::optional<integers> axes = n.axes_or_all(n.in(0), 3);
   if (!axes) return n.out(0, n.c.unknown_shape(n.rank(0)));
   const dim_list amounts = n.dims(n.exactly(2 * axes->size(), 1, "pads"));
@@ -235,6 +235,10 @@ inline void pad(node& n) {
   for (int i = 0; i < axes->size(); ++i) {
     dim_handle& size = dims[static_cast<int>((*axes)[i])];
 
+    const formula widest = max(n.c.formula_of(amounts[i]), n.c.formula_of(amounts[i + axes->size()]));
+    const bool may_grow = widest.is_symbolic() && n.c.formula_of(size).is_symbolic() && !n.known.proves(-widest);
+    if (reflects && (may_grow || n.known.proves(widest - 1)))
+      n.c.require_at_least(size, 2, "a reflection leaves out the edge");
     size = n.c.add(n.c.add(size, amounts[i]), amounts[i + axes->size()]);
   }
   n.out(0, dims);

@@ -120,7 +120,9 @@ inline void conv_transpose(node& n) {
     if (!wanted.empty()) {
       y[2 + i] = n.c.make_dim(wanted[wanted.size() - w.axes + i]);
     } else {
-      y[2 + i] = w.is_same ? n.in(0)[2 + i] * w.strides[i] : y[2 + i] + extra[i] - w.padding(i);
+      y[2 + i] = y[2 + i] + extra[i] - w.padding(i);
+      // Padding only crops, so a kernel that is shorter than the stride falls short.
+      if (w.is_same) y[2 + i] = n.c.min(y[2 + i], n.in(0)[2 + i] * w.strides[i]);
     }
     n.c.require_at_least(y[2 + i], 1, "the padding must leave some output");
   }
@@ -155,7 +157,11 @@ inline void max_unpool(node& n) {
   const window w(n, kernel.size());
   dim_list dims = n.in(0).dims();
   n.c.expect(n.in(1), dims);
-  if (n.given(2)) return n.out(0, n.dims(n.exactly(dims.size(), 2, "output_shape")));
+  if (n.given(2)) {
+    const dim_list wanted = n.dims(n.exactly(dims.size(), 2, "output_shape"));
+    for (int i = 0; i < 2 && i < dims.size(); ++i) n.c.merge(wanted[i], dims[i], "output_shape keeps it");
+    return n.out(0, wanted);
+  }
   for (int i = 0; i < w.axes; ++i) dims[2 + i] = (dims[2 + i] - 1) * w.strides[i] + kernel[i] - w.padding(i);
   n.out(0, dims);
 }
