@@ -1,5 +1,6 @@
 // What a schema can say, how it reads a configuration, and how a report joins problems.
 #include <conform/checkpoints/check.hpp>
+#include <conform/contracts/owned.hpp>
 #include <cstdint>
 #include <doctest/doctest.h>
 #include <map>
@@ -88,6 +89,7 @@ TEST_CASE("relations") {
   CHECK(with("A < 4") == "A must be at most 3 but is 4");
   CHECK(with("A > B") == "A must be at least B+1 = 9 but is 4");
   CHECK(with("B % 3 == 0").starts_with("w: B%3 must be 0 but is 2"));
+  CHECK(findings(check("w: [T<=7]", {{"w", {8}}})) == "T must be at most 7 but is 8");
   CHECK(with("1 = 2") == "1 must be 2 but is 1");
 }
 
@@ -107,7 +109,7 @@ TEST_CASE("a chain of equations is solved in either order") {
 TEST_CASE("a swap is offered only where it supplies the size that was expected") {
   const manifest file{{"l.0.w", {2, 4, 3}}, {"l.1.w", {2, 4, 3}}};
   CHECK(findings(check("l.{i}.w: [2, 3, 4]", file)).ends_with("swapping axes 1 and 2 of l.{0..1}.w would fit"));
-  CHECK(findings(check("w: [O, I]\nI % 256 == 0", {{"w", {8192, 29568}}})).find("transpose") == std::string::npos);
+  CHECK(findings(check("w: [O, 256*N]", {{"w", {8192, 29568}}})).find("transpose") == std::string::npos);
 }
 
 TEST_CASE("a configuration") {
@@ -144,6 +146,11 @@ TEST_CASE("solved sizes come back typed") {
   CHECK(report.get<"H">() == 3);
   CHECK(report.scope().make_shape<"[I, 2*H]">() == shape_t<"[I, 2*H]">{5, 6});
   CHECK_THROWS_AS(report.get<"T">(), shape_error);
+
+  owned<std::vector<float>, "[4*H]"> bias;
+  bias = report.scope().with_shape<"[4*H]">(std::vector<float>(12));
+  CHECK(bias.shape().axis<0>() == report.get<"4*H">());
+  CHECK_THROWS_AS(bias = report.scope().with_shape<"[4*H]">(std::vector<float>(16)), shape_error);
 }
 
 TEST_CASE("a size is not blamed where the tensors disagree with each other") {

@@ -23,20 +23,22 @@ class schema_builder {
     return entry->second;
   }
 
-  // `D=768` is the formula D and an equation.
+  // `D=768` is the formula D and an equation, and `T<=2048` the formula T and a bound.
   std::size_t formula(const shape_parser& parser, const size_syntax& size) {
     schema_formula tokens(parser.tokens.begin() + size.first, parser.tokens.begin() + size.end);
     for (size_token& token : tokens) {
       if (token.kind == token_kind::name) token.value = static_cast<int64_t>(variable(parser.name_of(token)));
     }
     const std::size_t index = intern(std::move(tokens));
-    if (size.pinned >= 0) add({index, intern({{token_kind::number, {}, 0, 0, size.pinned}})});
+    const auto number = [&](int64_t value) { return intern({{token_kind::number, {}, 0, 0, value}}); };
+    if (size.pinned >= 0) add({index, number(size.pinned)});
+    if (size.bound >= 0) add({index, number(size.bound), comparator::at_most});
     return index;
   }
 
   void add(schema_relation relation) {
     if (!relations_.insert(key_of(relation)).second) return;
-    (relation.kind == schema_relation::equal ? out_.equations : out_.bounds).push_back(relation);
+    (relation.kind == comparator::equal ? out_.equations : out_.bounds).push_back(relation);
   }
 
   // False unless the range's relations and `tested` are about exactly one index of the line.

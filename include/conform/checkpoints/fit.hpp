@@ -98,8 +98,8 @@ class checkpoint_fit {
     const std::optional<int64_t> left = evaluate_formula(schema_.formulas[bound.left], values_);
     const std::optional<int64_t> right = evaluate_formula(schema_.formulas[bound.right], values_);
     if (!left || !right || bound.holds(*left, *right)) return;
-    const bool is_upper = bound.kind == schema_relation::at_most || bound.kind == schema_relation::below;
-    const bool is_strict = bound.kind == schema_relation::below || bound.kind == schema_relation::above;
+    const bool is_upper = bound.kind == comparator::at_most || bound.kind == comparator::less;
+    const bool is_strict = bound.kind == comparator::less || bound.kind == comparator::greater;
     int64_t limit = *right;
     const bool is_moved = is_strict && compute(size_op::add, *right, is_upper ? -1 : 1, limit);
     diagnostic error{.kind = is_upper ? error_kind::upper_bound : error_kind::lower_bound,

@@ -113,9 +113,9 @@ class schema_parser {
   schema_relation read_relation(scanner& in, bool in_clause) {
     schema_relation out{read_size(in, end_of_size(in, in_clause)), 0};
     if (in.accept('<')) {
-      out.kind = in.accept('=') ? schema_relation::at_most : schema_relation::below;
+      out.kind = in.accept('=') ? comparator::at_most : comparator::less;
     } else if (in.accept('>')) {
-      out.kind = in.accept('=') ? schema_relation::at_least : schema_relation::above;
+      out.kind = in.accept('=') ? comparator::at_least : comparator::greater;
     } else if (!in.accept("==")) {
       in.expect('=', "one of == < <= > >=");
     }

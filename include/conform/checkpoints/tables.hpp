@@ -55,18 +55,16 @@ inline std::optional<int64_t> evaluate_formula(const schema_formula& formula, co
 }
 
 struct schema_relation {
-  enum kind_type : unsigned char { equal, at_most, below, at_least, above };
-
   std::size_t left;  // formulas
   std::size_t right;
-  kind_type kind = equal;
+  comparator kind = comparator::equal;
 
   bool holds(int64_t a, int64_t b) const {
     switch (kind) {
-      case at_most: return a <= b;
-      case below: return a < b;
-      case at_least: return a >= b;
-      case above: return a > b;
+      case comparator::at_most: return a <= b;
+      case comparator::less: return a < b;
+      case comparator::at_least: return a >= b;
+      case comparator::greater: return a > b;
       default: return a == b;
     }
   }
