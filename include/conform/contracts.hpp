@@ -12,4 +12,5 @@
 #include "conform/contracts/tensors.hpp"
 #include "conform/contracts/tree.hpp"
 #include "conform/contracts/with_shape.hpp"
+#include "conform/rules/regroup.hpp"
 #include "conform/types.hpp"

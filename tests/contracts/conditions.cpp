@@ -35,6 +35,13 @@ TEST_CASE("a where clause gives one sentence at both stages") {
   CHECK_FALSE(positions.fits(S<"[1,T,D]">{512, 12}, S<"[M,D]">{512, 12}));
 }
 
+TEST_CASE("more tokens than positions") {
+  const char* const signature = "positions(x: [B,T,D], table: [M,D]) -> [B,T,D] where T <= M";
+  CHECK(say(signature, "[1,513,768];[512,768]").find("at most") != std::string::npos);
+  CHECK(say(signature, "[1,512,768];[512,768]") == "[1,512,768]");
+  CHECK(say(signature, "[B,M+1,D];[M,D]").starts_with("positions: x axis 1 must be at most M"));
+}
+
 TEST_CASE("every relation holds exactly where it does on numbers") {
   for (int a = 0; a < 7; ++a) {
     for (int b = 0; b < 7; ++b) {

@@ -11,9 +11,9 @@ foreach corpus : ['pytorch_tensor', 'pytorch_layouts', 'pytorch_nn', 'tensorflow
 endforeach
 
 generated_headers += custom_target(
-  input: ['../tools/mistake_cases.py', '../data/mistakes.tsv', '../data/layout_mistakes.tsv'],
+  input: ['../tools/mistake_cases.py', '../data/mistakes.tsv', '../data/layout_mistakes.tsv', '../data/axis_order.tsv'],
   output: 'mistake_cases.inc',
-  command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', '@INPUT2@'],
+  command: [python, '@INPUT0@', '@OUTPUT@', '@INPUT1@', '@INPUT2@', '@INPUT3@'],
 )
 sources = [
   'attention.cpp',
@@ -26,6 +26,7 @@ sources = [
   'matmul.cpp',
   'mistakes.cpp',
   'recurrent.cpp',
+  'regroup.cpp',
   'reshape.cpp',
   'resize.cpp',
   'rule_table.cpp',

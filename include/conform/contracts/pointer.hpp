@@ -24,6 +24,8 @@ concept mdspan_like = requires(const T& t) {
   { t.extents().extent(0) } -> std::integral;
 };
 
+struct regroup;
+
 struct pointer_index : builtin<pointer_index> {
   static constexpr std::string_view signature = "index(x: E[N, ...]; index) -> E[...] where N > index";
 };
@@ -145,6 +147,12 @@ class shaped_pointer {
     const auto part = basic_rule<detail::pointer_narrow>()(shape_, start, length, where);
     const auto item = basic_rule<detail::defined_by<"(x: [N, ...]) -> [...]">>()(part, where);
     return pointer_at(static_cast<std::size_t>(detail::size_of(start)) * detail::count_elements(item), part);
+  }
+
+  // The same elements in another shape, as `ops::regroup` allows. With core.hpp, also include rules/regroup.hpp.
+  template <shape_like Target, class Rule = detail::regroup>
+  constexpr auto regroup(const Target& target, std::source_location where = std::source_location::current()) const {
+    return pointer_at(0, basic_rule<Rule>()(shape_, target, where));
   }
 
   // All the elements. A span of fixed extent needs a shape that is fixed too.

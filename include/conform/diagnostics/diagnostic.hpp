@@ -46,7 +46,8 @@ enum class error_kind : unsigned char {
   structure,    // nested tensors or parameters are not laid out as expected
   expectation,  // a shape test did not get what it expected
   misuse,       // of the API, such as a handle from another context
-  other
+  other,
+  order  // the sizes agree, but the elements would be scrambled
 };
 
 // Where a size that a diagnostic mentions came from.

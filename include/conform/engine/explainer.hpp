@@ -74,6 +74,16 @@ class explainer {
     return finish();
   }
 
+  // `c` equates two axes of one size whose parts differ.
+  constexpr diagnostic misordered(const condition& c) {
+    diagnostic out = explain(c, true);
+    out.kind = error_kind::order;
+    out.formula = {};
+    out.quotes_rule_names = false;
+    out.note = "the size is the same, but its parts lie in another order";
+    return out;
+  }
+
   constexpr diagnostic overflow(int dim) {
     out_ = {.kind = error_kind::overflow};
     out_.note = text::of(formula({dim, -1}).words, " overflows 64 bits");
@@ -122,7 +132,7 @@ class explainer {
   constexpr bool is_unknown(int dim) {
     const form made = store_.dims[dim].made;
     if (as_made_ && (made == unbound || (made != known && store_.pool[made].has_unknown))) return true;
-    return !store_.is_known(store_.root(dim)) && !has_name(dim);
+    return !store_.is_known(store_.root(dim)) && store_.spelling(dim).empty();
   }
   constexpr text value(int dim) { return either(!is_unknown(dim), store_.print_dim(dim), "?"); }
   constexpr std::optional<int64_t> number(int dim) {

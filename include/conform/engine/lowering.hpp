@@ -13,7 +13,18 @@ namespace conform::detail {
 constexpr int labelled(solver& e, int symbol, int64_t value) {
   const int dim = e.add_dim(source::constant, known, value, symbol);
   if (const form f = e.dims[symbol].made; f > known && !e.pool[f].has_unknown) e.dims[dim].label = f;
+  e.dims[dim].parts = e.dims[symbol].parts;
   return dim;
+}
+
+constexpr void check_label(solver& e, operand size) {
+  if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0 && e.dims[d.a].made != unbound) {
+    const int label = d.a;
+    if (const int64_t most = e.bounds.empty() ? -1 : e.most_of_atom(e.pool.sole_atom(d.label)); most >= 0) {
+      e.require(relation::at_most, size, {e.constant(most), -1});
+    }
+    e.require(relation::pinned, size, {label, -1});
+  }
 }
 
 // Takes it as given that a name is at most that. The condition is there for when the name gets a value.
@@ -42,7 +53,15 @@ constexpr int lower_size(solver& e, const shape_parser& parser, const size_synta
     }
     return dim;
   };
-  const int dim = fold_size(parser.tokens.begin(), size, leaf, combine);
+  small_vector<int, 8> parts;
+  const role saved = std::exchange(e.new_conditions, size.part_count > 0 ? role::implied : e.new_conditions);
+  for (int i = 0; i < size.part_count; ++i) {
+    const int part = parts[parts.push_back(lower_size(e, parser, parser.parts[size.first_part + i]))];
+    e.require_size({part, -1});
+    check_label(e, {part, -1});
+  }
+  e.new_conditions = saved;
+  const int dim = parts.empty() ? fold_size(parser.tokens.begin(), size, leaf, combine) : e.ordered(parts);
   e.dims[dim].is_callers = has_names || e.dims[dim].made != known;
   if (size.bound >= 0) assume_bound(e, dim, size.bound);
   return size.pinned >= 0 ? labelled(e, dim, size.pinned) : dim;
@@ -115,16 +134,6 @@ constexpr int lower_shape(solver& e, const any_shape& shape) {
     }
   }
   return add_unchecked_shape(e, dims, shape.element());
-}
-
-constexpr void check_label(solver& e, operand size) {
-  if (const dim_record& d = e.dims[size.dim]; d.from == source::constant && d.a >= 0 && e.dims[d.a].made != unbound) {
-    const int label = d.a;
-    if (const int64_t most = e.bounds.empty() ? -1 : e.most_of_atom(e.pool.sole_atom(d.label)); most >= 0) {
-      e.require(relation::at_most, size, {e.constant(most), -1});
-    }
-    e.require(relation::pinned, size, {label, -1});
-  }
 }
 
 // Numbers and names go first, then 4*H, then I+H, so that each finds the names before it bound.

@@ -81,7 +81,7 @@ class matcher {
 
   // An expression whose variables are not determined still has a size if an input spells it the same way.
   constexpr operand output_size(const size_syntax& size) {
-    for (int i = 0; size.variable < 0 && i < waiting_.size() && count_unbound(size) > 0; ++i) {
+    for (int i = 0; size.variable < 0 && size.part_count == 0 && i < waiting_.size() && count_unbound(size) > 0; ++i) {
       const size_syntax& other = signature_.sizes[waiting_[i].size];
       bool same = other.end - other.first == size.end - size.first;
       for (int k = 0; same && k < size.end - size.first; ++k) {
@@ -219,7 +219,8 @@ class matcher {
 
   constexpr void match_expression(int index, operand actual) {
     const size_syntax& size = signature_.sizes[index];
-    if (size.pinned >= 0 || !is_value_of(size, e_.dims.data_[actual.dim])) match_formula(index, actual);
+    if (size.pinned >= 0 || size.part_count > 0 || !is_value_of(size, e_.dims.data_[actual.dim]))
+      match_formula(index, actual);
   }
 
   // Whether `4*H`, `I+H` or the like is plainly that number, so that no diagnostic will want its recipe.
@@ -243,11 +244,22 @@ class matcher {
     const size_syntax& size = signature_.sizes[index];
     if (size.pinned >= 0) e_.require(relation::equal, actual, {e_.constant(size.pinned), -1});
     if (size.end - size.first == 1 && signature_.tokens[size.first].kind == token_kind::unknown) return;
-
+    if (size.part_count > 0) bind_parts(size, e_.parts_of(actual.dim));
     if (count_unbound(size) > 0) {
       waiting_.push_back({index, actual});
     } else {
       e_.require(relation::equal, actual, evaluate(size));
+    }
+  }
+
+  // `(H E)` learns its variables from an axis that has as many parts.
+  constexpr void bind_parts(const size_syntax& size, const small_vector<int, 8>& parts) {
+    for (int i = 0; parts.size() == size.part_count && i < size.part_count; ++i) {
+      const size_syntax& part = signature_.sizes[size.first_part + i];
+      const size_token& token = signature_.tokens[part.first];
+      const auto v = static_cast<int>(token.value);
+      if (part.end - part.first == 1 && token.kind == token_kind::name && variables_[v].dim < 0)
+        bind(v, {parts[i], -1});
     }
   }
 
@@ -292,6 +304,14 @@ class matcher {
   }
 
   [[gnu::noinline]] constexpr operand fold(const size_syntax& size) {
+    small_vector<int, 8> parts;
+    for (int i = 0; i < size.part_count; ++i) {
+      const size_syntax& part = signature_.sizes[size.first_part + i];
+      const operand made = fold(part);
+      if (part.pinned >= 0) e_.require(relation::equal, made, {e_.constant(part.pinned), -1});
+      parts.push_back(made.dim);
+    }
+    if (!parts.empty()) return {e_.ordered(parts), -1};
     const auto leaf = [this](const size_token& token) {
       if (token.kind == token_kind::name) return variable(static_cast<int>(token.value));
       return operand{token.kind == token_kind::number ? e_.constant(token.value) : e_.unknown(), -1};

@@ -40,7 +40,8 @@ struct dim_record {
 
   form made;  // `expression` at the start
   int a;
-  int b;  // for a bound unknown: the dimension that it was learnt from; for a name: its latest assumption
+  int b;      // for a bound unknown: the dimension that it was learnt from; for a name: its latest assumption
+  int parts;  // of a root that is an ordered axis: where their count, and then they, stand in the table of axes
   source from;
   size_op op;
   bool may_be_negative;

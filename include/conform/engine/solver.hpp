@@ -3,6 +3,7 @@
 #include "conform/algebra/witness.hpp"
 #include "conform/diagnostics/result.hpp"
 #include "conform/engine/explainer.hpp"
+#include "conform/engine/grouping.hpp"
 #include "conform/engine/store.hpp"
 
 namespace conform::detail {
@@ -58,6 +59,7 @@ class solver : public store {
     if (kind != relation::equal && kind != relation::stretches) {
       return a.expression == known && kind <= relation::divisible && holds(kind, a.value, b.value);
     }
+    if (a.parts != b.parts) return false;
     if (a.expression != known) return true;
     if (a.value != b.value || a.label != b.label || failed) return false;
     if (x != y) join_roots(x < y ? x : y, x < y ? y : x);
@@ -118,6 +120,19 @@ class solver : public store {
     if (dims[dim].expression == unbound) mark_partial();  // too large to reason about
     if (numbers && !fits && starts_failure()) report(explainer(*this).overflow(dim));
     return dim;
+  }
+
+  // An axis made of these sizes, outermost first. It is a plain size if only one of them is other than a plain 1.
+  constexpr int ordered(const small_vector<int, 8>& sizes) {
+    small_vector<int, 8> parts;
+    for (const int size : sizes) parts.append(parts_of(size));
+    if (parts.size() < 2) return parts.empty() ? constant(1) : parts[0];
+    int whole = parts[0];
+    for (int i = 1; i < parts.size(); ++i) whole = operate(size_op::multiply, {whole, -1}, {parts[i], -1});
+    if (parts.size() > limits::rank) return whole;
+    dims[whole].parts = axes.push_back(parts.size());
+    axes.append(parts.data(), parts.size());
+    return whole;
   }
 
   // As NumPy, but only a plain 1 stretches: never a name, even one that is 1.
@@ -277,7 +292,28 @@ class solver : public store {
     return ruling::assumed;
   }
 
+  // Two ordered axes must regroup into each other, and a plain one takes the order of its equal.
   constexpr ruling judge_equal(const condition& c, int x, int y) {
+    const int orders[] = {dims[x].parts, dims[y].parts};
+    if (orders[0] >= 0 && orders[1] >= 0) {
+      const grouping::row left = parts_of(x);
+      const grouping::row right = parts_of(y);
+      const grouping::verdict_type verdict = grouping(*this, left, right).verdict;
+      if (verdict == grouping::undecided) mark_partial();
+      if (verdict == grouping::scrambles && form_of(x) == form_of(y)) {
+        if (starts_failure()) report(explainer(*this, c.frame).misordered(c), c.frame);
+        return ruling::refuted;
+      }
+    }
+    const ruling r = judge_sizes(c, x, y);
+    const int order = orders[orders[1] >= 0 ? 1 : 0];
+    for (int i = 0; i < 2 && order >= 0 && r != ruling::refuted; ++i) {
+      if (const int top = find(i == 0 ? x : y); dims[top].parts < 0) dims.edit(top).parts = order;
+    }
+    return r;
+  }
+
+  constexpr ruling judge_sizes(const condition& c, int x, int y) {
     if (x == y) return ruling::proved;
     if (is_known(x) && is_known(y)) {
       const form a = dims[x].label;

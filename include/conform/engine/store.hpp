@@ -83,8 +83,8 @@ class store {
 
   constexpr int add_dim(source from, form expression, int64_t value = 0, int a = -1, int b = -1, size_op op = {}) {
     const int dim = dims.size_;
-    *dims.extend(1) = {value, expression, no_form, dim, version,   -1,    -1,   expression,
-                       a,     b,          from,    op,  value < 0, false, false};
+    *dims.extend(1) = {value, expression, no_form, dim,  version, -1,        -1,    expression,
+                       a,     b,          -1,      from, op,      value < 0, false, false};
     return dim;
   }
   constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }
@@ -186,6 +186,15 @@ class store {
       if (const form value = pool.subtract(f, pool.multiply(ratio, slack)); pool.is_number(value)) return value;
     }
     return f;
+  }
+
+  // The parts of an ordered axis, outermost first. Any other size is its own part, but a plain 1 has none.
+  constexpr small_vector<int, 8> parts_of(int dim) {
+    small_vector<int, 8> all;
+    const int top = root(dim);
+    if (const int at = dims[top].parts; at >= 0) all.append(axes.data() + at + 1, axes[at]);
+    if (all.empty() && !is_plain(top, 1)) all.push_back(dim);
+    return all;
   }
 
   // ---- Bounds. Each gives the greatest value that the bounds on names allow, or -1 if that is not known.
@@ -334,9 +343,20 @@ class store {
     return printed_[pool[f].link];
   }
 
+  // The same, or the parts of an ordered axis.
+  constexpr text spelling(int dim) {
+    if (dims[root(dim)].parts < 0) return symbol(dim);
+    text out;
+    for (const int part : parts_of(dim)) {
+      const int top = root(part);
+      out.append(out.empty() ? '(' : ' ', size_text(symbol(top), is_known(top), dims[top].value));
+    }
+    return out.append(')');
+  }
+
   [[gnu::noinline]] constexpr text print_dim(int dim) {
     const int top = root(dim);
-    return size_text(symbol(top), is_known(top), dims[top].value);
+    return size_text(spelling(top), is_known(top), dims[top].value);
   }
 
   [[gnu::noinline]] constexpr text print_shape(int shape) {

@@ -215,6 +215,12 @@ class context {
   // Always a new dimension. A 0 anywhere gives 0, whatever the others would multiply to.
   constexpr dim_handle product(const dim_list& dims);
 
+  // The axis `(H E)`, from its parts, outermost first. Merging it with another ordered axis checks their order.
+  constexpr dim_handle ordered(const dim_list& parts);
+
+  // The parts of an ordered axis. Any other size is its own part, but a plain 1 has none.
+  constexpr dim_list parts_of(dim_handle dim);
+
   // ---- Shapes. After a failure each operation still gives a shape of the rank asked for.
 
   // Each gives a new shape that holds the very handles passed in.

@@ -76,6 +76,18 @@ constexpr dim_handle context::subtract(const dim_or_size& a, const dim_or_size& 
   return arithmetic(size_op::subtract, left, right);
 }
 
+constexpr dim_handle context::ordered(const dim_list& parts) {
+  small_vector<int, 8> sizes;
+  for (const dim_handle part : parts) sizes.push_back(e_.take(part).dim);
+  return e_.dim(e_.ordered(sizes));
+}
+
+constexpr dim_list context::parts_of(dim_handle dim) {
+  dim_list parts;
+  for (const int part : e_.parts_of(e_.take(dim).dim)) parts.push_back(e_.dim(part));
+  return parts;
+}
+
 constexpr dim_handle context::product(const dim_list& dims) {
   if (dims.size() < 2) return dims.empty() ? make_dim(1) : dims[0] * 1;
   for (const dim_handle d : dims) {
@@ -138,7 +150,7 @@ constexpr dim_handle context::arithmetic(size_op op, const dim_or_size& left, co
   // Arithmetic on B=32 gives a plain number.
   if (const operand* same = operand_as_result(op, a, b); same != nullptr) {
     const int top = e_.root(same->dim);
-    if (!e_.is_known(top) || e_.dims[top].label == detail::no_form) return e_.dim(*same);
+    if (e_.dims[top].parts < 0 && (!e_.is_known(top) || e_.dims[top].label == detail::no_form)) return e_.dim(*same);
   }
   return e_.dim(e_.operate(op, a, b));
 }

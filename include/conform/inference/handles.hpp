@@ -115,6 +115,12 @@ class dim_handle {
                                    : d.made != detail::unbound && !e.pool[d.made].has_unknown;
   }
 
+  // Whether it is made of parts, as `(H E)` is.
+  constexpr bool is_ordered() const {
+    detail::engine& e = detail::owner_of(ref_);
+    return e.dims[e.root(e.take(*this).dim)].parts >= 0;
+  }
+
   constexpr text to_text() const {
     detail::engine& e = detail::owner_of(ref_);
     return e.print_dim(e.take(*this).dim);
@@ -191,10 +197,10 @@ class shape_handle {
     if (s.rank < 0) out = any_shape().with_element(out.element());
     for (int i = 0; i < s.rank; ++i) {
       const detail::dim_record& d = e.dims[e.root(e.axes[s.first + i])];
-      if (d.expression == detail::known && d.label == detail::no_form) {
+      if (d.expression == detail::known && d.label == detail::no_form && d.parts < 0) {
         out.push_back(d.value);
       } else {
-        out.push_back(d.expression == detail::known ? std::optional(d.value) : std::nullopt, e.symbol(d.parent));
+        out.push_back(d.expression == detail::known ? std::optional(d.value) : std::nullopt, e.spelling(d.parent));
       }
     }
     return out;

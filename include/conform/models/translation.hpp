@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "conform/layers.hpp"
+#include "conform/rules/regroup.hpp"
 #include "conform/rules/selection.hpp"
 
 // What Lingvo's translation models share: the batch, the loss and beam search.
@@ -61,10 +62,13 @@ class translation_loss : public layers::layer {
   constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
     context& c = t.context();
     const shape_handle x = in[0];
-    const auto flatten = [&](shape_handle s) { return t.call(ops::flatten.with({.end = 1}), {s}); };
-    const auto unflatten = [&](shape_handle s) {
-      return t.call(ops::unflatten.with({.axis = 0}), {s}, {dim_list{x[0], x[1]}});
+    // As (T B), so that labels merged as (B T) would be refused.
+    const auto regroup = [&](shape_handle s, int replaced, dim_list leading) {
+      leading.append(c.subshape(s, replaced).dims());
+      return t.call(ops::regroup, {s}, {leading});
     };
+    const auto flatten = [&](shape_handle s) { return regroup(s, 2, {s[0] * s[1]}); };
+    const auto unflatten = [&](shape_handle s) { return regroup(s, 1, {x[0], x[1]}); };
     const shape_handle flat = c.with_element(t.run(softmax_, {flatten(x)})[0], element_type::f32);
     const shape_handle labels = flatten(swap_leading_axes(t, in[1]["labels"]));
     const shape_handle per_token =

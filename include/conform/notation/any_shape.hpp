@@ -14,10 +14,26 @@
 namespace conform {
 namespace detail {
 
+// `(H E)`. No other size is printed with a space in it.
+constexpr bool is_ordered(std::string_view symbol) {
+  return symbol.starts_with('(') && symbol.find(' ') != symbol.npos;
+}
+
+// Whether it is an ordered axis all of whose parts have values, as `(2 H=3)` does.
+constexpr bool spells_value(std::string_view symbol) {
+  bool has_value = true;
+  for (std::size_t i = 1; i < symbol.size() && is_ordered(symbol); ++i) {
+    if (symbol[i] == ' ' && !has_value) return false;
+    if (is_letter(symbol[i]) || symbol[i] == '?') has_value = false;
+    if (symbol[i] == '=' && symbol[i - 1] != '<') has_value = true;
+  }
+  return has_value && is_ordered(symbol);
+}
+
 // `3`, `B`, `B=3` or `?`
 constexpr text size_text(const text& symbol, bool is_known, int64_t value) {
   if (!is_known) return either(!symbol.empty(), symbol, "?");
-  return text::of(symbol, symbol.empty() ? "" : "=", value);
+  return either(spells_value(symbol), symbol, text::of(symbol, symbol.empty() ? "" : "=", value));
 }
 
 // `rank` is -1 if unknown.

@@ -222,7 +222,9 @@ class signature_parser {
       const size_token& token = shapes.tokens[size.first];
       const bool bare = size.end - size.first == 1 && token.kind == token_kind::name && size.pinned < 0;
       if (bare) size.variable = static_cast<int>(token.value);
+      size.first_part += shapes.sizes.size();
     }
+    shapes.sizes.append(shapes.parts.data(), shapes.parts.size());  // one table serves both
     for (int i = view_.input_count + 1; i < parameters.size(); ++i) {
       if (has_same_variables(parameters[i - 1].pattern, parameters[i].pattern))
         parameters[i].same_as = i - 1 - view_.input_count;

@@ -26,6 +26,8 @@ struct size_syntax {
   int64_t pinned;      // the 32 of `B=32`, or -1
   int variable;        // in a signature: the variable that it is and no more, or -1
   int64_t bound = -1;  // the 2048 of `T<=2048`
+  int first_part = 0;  // of an ordered axis such as `(H E)`, whose tokens are those of H*E
+  int part_count = 0;
 };
 
 enum class comparator : unsigned char { equal, less, at_most, greater, at_least };
@@ -54,6 +56,7 @@ class shape_parser {
  public:
   small_vector<size_token, 16> tokens;
   small_vector<size_syntax, 8> sizes;
+  small_vector<size_syntax> parts;
   small_vector<relation_syntax> relations;
 
   constexpr explicit shape_parser(scanner& in) : in_(in) {}
@@ -64,13 +67,8 @@ class shape_parser {
 
   // An expression that may be negative, as in an attribute. Returns its index in `sizes`.
   constexpr int size() {
-    size_syntax size = expression();
-    if (in_.accept('=')) {
-      size.pinned = in_.number();
-    } else if (in_.peek() == '<' && size.end - size.first == 1 && tokens[size.first].kind == token_kind::name) {
-      if (!in_.accept("<=")) in_.fail("<= and the greatest size");
-      size.bound = in_.number();
-    }
+    size_syntax size = in_.peek() == '(' && is_ordered() ? ordered() : expression();
+    read_suffix(size);
     return sizes.push_back(size);
   }
 
@@ -108,6 +106,44 @@ class shape_parser {
     first_ = tokens.size();
     sum(0);
     return {first_, tokens.size(), -1, -1};
+  }
+
+  constexpr void read_suffix(size_syntax& size) {
+    if (in_.accept('=')) {
+      size.pinned = in_.number();
+    } else if (in_.peek() == '<' && size.end - size.first == 1 && tokens[size.first].kind == token_kind::name) {
+      if (!in_.accept("<=")) in_.fail("<= and the greatest size");
+      size.bound = in_.number();
+    }
+  }
+
+  // Whether a second size follows the first within the parenthesis that opens here.
+  constexpr bool is_ordered() {
+    const scanner start = in_;
+    in_.advance();
+    size_syntax first = expression();
+    read_suffix(first);
+    const char next = in_.peek();
+    tokens.truncate(first.first);
+    in_ = start;
+    return is_letter(next) || is_digit(next) || next == '?' || next == '(';
+  }
+
+  constexpr size_syntax ordered() {
+    size_syntax whole{tokens.size(), 0, -1, -1, -1, parts.size(), 0};
+    for (in_.advance(); !in_.failed() && !in_.accept(')'); ++whole.part_count) {
+      const int start = in_.position();
+      if (whole.part_count == limits::rank) in_.exceed("an ordered axis", limits::rank, "parts");
+      size_syntax part = expression();
+      const bool is_number = part.end - part.first == 1 && tokens[part.first].kind == token_kind::number;
+      if (is_number && tokens[part.first].value <= 1 && tokens[part.first].value != 0)
+        in_.fail_at(start, "a part other than a plain 1");
+      read_suffix(part);
+      parts.push_back(part);
+      if (whole.part_count > 0) tokens.push_back({token_kind::operation, size_op::multiply, 0, 0, 0});
+    }
+    whole.end = tokens.size();
+    return whole;
   }
 
   constexpr comparator comparison() {
@@ -161,10 +197,16 @@ class shape_parser {
     const int index = size();
     size_syntax& added = sizes[index];
     ++out.count;
-    if (!is_pattern || added.bound < 0) return;
-    // A shape promises its bound, but a pattern has to check it.
-    const int number = tokens.push_back({token_kind::number, {}, 0, 0, std::exchange(added.bound, -1)});
-    relations.push_back({added, comparator::at_most, {number, number + 1, -1, -1}, true});
+    if (!is_pattern) return;
+    check_bound(added);
+    for (int i = 0; i < added.part_count; ++i) check_bound(parts[added.first_part + i]);
+  }
+
+  // A shape promises its bounds, but a pattern has to check them.
+  constexpr void check_bound(size_syntax& size) {
+    if (size.bound < 0) return;
+    const int number = tokens.push_back({token_kind::number, {}, 0, 0, std::exchange(size.bound, -1)});
+    relations.push_back({size, comparator::at_most, {number, number + 1, -1, -1}, true});
   }
 
   constexpr void sum(int depth) {

@@ -2,7 +2,7 @@
 
 #include "conform/types/rule.hpp"
 
-#include "conform/types/dim_arithmetic.hpp"
+#include "conform/rules/axes.hpp"
 
 // L is the number of queries, S the number of keys and values, and B the batch.
 namespace conform {
@@ -150,6 +150,7 @@ struct multi_head_attention : builtin<multi_head_attention> {
       dim_list wanted{query[time], keys};
       if (mask.rank() == 3) wanted.insert(0, batched ? batch[0] * heads : heads);
       c.expect(mask, wanted);
+      if (mask.rank() == 3 && batched) require_order(c, mask[0], {batch[0], heads});
     }
 
     const int added = (o.add_bias_kv ? 1 : 0) + (o.add_zero_attn ? 1 : 0);
@@ -179,7 +180,9 @@ struct split_heads : builtin<split_heads> {
   static constexpr void infer(context& c, const split_heads_options& o) {
     const shape_handle x = c.with_rank_at_least(c.input(0), 2);
     const dim_handle heads = c.size(o.num_heads);
-    c.set_output(0, c.concatenate(c.subshape(x, 0, -2), c.make_shape({heads, x[-2], x[-1] / heads})));
+    const dim_handle width = x[-1] / heads;
+    require_order(c, x[-1], {heads, width});
+    c.set_output(0, c.concatenate(c.subshape(x, 0, -2), c.make_shape({heads, x[-2], width})));
   }
 };
 

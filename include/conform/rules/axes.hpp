@@ -91,6 +91,11 @@ constexpr dim_handle merged_size(context& c, const dim_list& sizes) {
 // Leaves out a factor of 1, so that C=3 keeps its name and diagnostics quote no more than was given.
 constexpr dim_handle scaled(dim_handle size, dim_handle factor) { return factor.is_literal(1) ? size : size * factor; }
 
+// An axis that has an order must be made of these parts. Any other is left as it is.
+constexpr void require_order(context& c, dim_handle axis, const dim_list& parts) {
+  if (axis.is_ordered() && !c.failed()) c.merge(c.ordered(parts), axis);
+}
+
 // Cannot overflow, as (a+b-1)//b could.
 constexpr dim_handle ceil_divide(context& c, dim_handle a, dim_handle b) {
   return b.is_literal(1) ? a : c.floor_divide(a - 1, b) + 1;

@@ -18,6 +18,7 @@
 #include "conform/rules/pooling.hpp"
 #include "conform/rules/ragged_attention.hpp"
 #include "conform/rules/recurrent.hpp"
+#include "conform/rules/regroup.hpp"
 #include "conform/rules/resample.hpp"
 #include "conform/rules/reshape.hpp"
 #include "conform/rules/resize.hpp"
@@ -33,7 +34,7 @@ namespace detail {
 using builtin_rules = boost::mp11::mp_append<
     boost::mp11::mp_list<lstm_block_cell, lstm_block_cell_grad, block_lstm, block_lstm_grad, gru_block_cell,
                          gru_block_cell_grad>,
-    boost::mp11::mp_list<reshape, flatten, unflatten, permute, transpose, squeeze, unsqueeze, astype>,
+    boost::mp11::mp_list<reshape, regroup, flatten, unflatten, permute, transpose, squeeze, unsqueeze, astype>,
     boost::mp11::mp_list<concat, stack, split, chunk>,
     boost::mp11::mp_list<slice, narrow, pad, tile, repeat_interleave, broadcast_to>,
     boost::mp11::mp_list<gather, select, gather_nd, index_select, topk, reduce, scatter, index_add, update_slice>,

@@ -17,10 +17,12 @@ struct einsum_options {
 struct rearrange_options {
   opt::string pattern{};
   opt::named_sizes sizes{};  // of the pattern's axes: "h=8 d=D"
+  bool keep_order = false;   // gives (h d) as an ordered axis, not as its size
 
   constexpr void declare(attributes& a) {
     a.required("pattern", pattern);
     a("sizes", sizes);
+    a("keep_order", keep_order);
   }
 };
 
@@ -137,7 +139,7 @@ struct rearrange : builtin<rearrange> {
         parts.append(bound[left.labels.find(label)]);
         if (label.is_ellipsis() && !x.shape.rank()) parts.push_back(c.unknown_dim());
       }
-      g.spreads ? dims.append(parts) : void(dims.push_back(merged_size(c, parts)));
+      g.spreads ? dims.append(parts) : void(dims.push_back(o.keep_order ? c.ordered(parts) : merged_size(c, parts)));
     }
     c.set_output(0, c.make_shape(dims));
   }
@@ -161,6 +163,10 @@ struct rearrange : builtin<rearrange> {
 
   // Splits one axis of x among the labels of a group, all but one of which need a size.
   static constexpr void factor(context& c, dim_handle size, const axis_labels& labels, group g, bindings& bound) {
+    const dim_list own = c.parts_of(size);
+    for (int i = g.first; i < g.end && size.is_ordered() && own.size() == g.end - g.first; ++i) {
+      if (bound[i].empty() && count_free(bound, g) > 1) bound[i].push_back(own[i - g.first]);
+    }
     dim_list given;
     int free = -1;
     for (int i = g.first; i < g.end; ++i) {
@@ -173,8 +179,17 @@ struct rearrange : builtin<rearrange> {
       }
       free = i;
     }
-    if (free < 0) return void(c.merge(merged_size(c, given), size));
-    bound[free].push_back(given.empty() ? size : size / merged_size(c, given));
+    if (free < 0) c.merge(merged_size(c, given), size);
+    if (free >= 0) bound[free].push_back(given.empty() ? size : size / merged_size(c, given));
+    dim_list parts;
+    for (int i = g.first; i < g.end; ++i) parts.append(bound[i]);
+    require_order(c, size, parts);
+  }
+
+  static constexpr int count_free(const bindings& bound, group g) {
+    int count = 0;
+    for (int i = g.first; i < g.end; ++i) count += bound[i].empty() ? 1 : 0;
+    return count;
   }
 };
 

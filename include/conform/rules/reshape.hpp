@@ -70,7 +70,7 @@ struct astype_options {
 namespace detail {
 
 // Lays out the elements of x, or of one of its axes, as the sizes that an option lists.
-struct regrouping {
+struct element_layout {
   context& c;
   std::string_view option;
   dim_list sizes;
@@ -90,7 +90,7 @@ struct regrouping {
         c.fail(error_kind::attribute_value, target(), " may have only one -1");
       }
     }
-    const dim_handle given = merged_size(c, others);
+    const dim_handle given = others.size() == 1 && !others[0].is_ordered() ? others[0] : c.product(others);
     dim_list solved = sizes;
     if (free < 0) {
       c.reworded([&] { c.merge(given, count); }, [&](diagnostic& d) { say_unequal(d, given); });
@@ -163,7 +163,7 @@ struct regrouping {
 struct reshape : builtin<reshape> {
   static constexpr std::string_view signature = "reshape(x: E?) -> y: E?";
   static constexpr void infer(context& c, const reshape_options& o) {
-    const regrouping all{c, "shape", c.sizes(o.shape), c.element_count(c.input(0))};
+    const element_layout all{c, "shape", c.sizes(o.shape), c.element_count(c.input(0))};
     c.set_output(0, c.make_shape(all.solve()));
   }
 };
@@ -194,9 +194,10 @@ struct unflatten : builtin<unflatten> {
   static constexpr std::string_view signature = "unflatten(x: E?) -> y: E?";
   static constexpr void infer(context& c, const unflatten_options& o) {
     const shape_handle x = c.input(0);
-    const regrouping one{c, "sizes", c.sizes(o.sizes), size_along(c, x, *o.axis), c.axis_index(x, *o.axis)};
+    const element_layout one{c, "sizes", c.sizes(o.sizes), size_along(c, x, *o.axis), c.axis_index(x, *o.axis)};
     if (one.sizes.empty()) c.fail(error_kind::attribute_value, "sizes must not be empty");
     const dim_list parts = one.solve();
+    require_order(c, one.count, parts);
     if (!one.axis) return c.set_output(0, c.unknown_shape());
     dim_list dims = c.subshape(x, 0, *one.axis).dims();
     dims.append(parts);

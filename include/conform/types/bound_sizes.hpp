@@ -41,9 +41,7 @@ struct variable_in {
   // Whether the plan has no way to compute it.
   static constexpr bool is_missing = [] {
     const plan& made = Analysis::made;
-    const auto is_held = [&](int i) {
-      return made.dims[i].kind != dim_kind::fixed && made.dims[i].kind != dim_kind::named_fixed;
-    };
+    const auto is_held = [&](int i) { return !made.dims[i].is_fixed(); };
     int result = 0;
     for (int i = 0; i < index; ++i) result += is_held(i) ? 1 : 0;
     return index < 0 || (!made.runs_engine && is_held(index) && made.results[result] < 0);

@@ -107,6 +107,13 @@ struct possible {
   }
 };
 
+// Whether `symbol` is the plain size of the axis `parts`, as E*H is of (H E).
+constexpr bool is_product_of(std::string_view symbol, std::string_view parts) {
+  if (!is_ordered(parts)) return false;
+  solver e;
+  return e.symbol(lower_size(e, parts)) == symbol;
+}
+
 template <std::int64_t Size>
 struct fixed_size {
   static constexpr bool is_static = true;
@@ -170,8 +177,31 @@ struct expr_dim : detail::held_size<expr_dim<Expression>> {
   using detail::held_size<expr_dim>::held_size;
 };
 
+// `(H E)`: an axis made of parts, outermost first. It holds only their product, and converts to that.
+template <fixed_string Parts, std::int64_t... Size>
+struct ordered_dim : detail::held_size<ordered_dim<Parts>> {
+  static_assert(sizeof...(Size) == 0, "an ordered dimension has at most one size, and that is at least 0");
+  using detail::held_size<ordered_dim<Parts>>::held_size;
+
+  template <fixed_string Product>
+    requires(detail::is_product_of(Product.view(), Parts.view()))
+  constexpr operator expr_dim<Product>() const {
+    return {detail::unchecked, this->value()};
+  }
+};
+
+template <fixed_string Parts, std::int64_t Size>
+  requires(Size >= 0)
+struct ordered_dim<Parts, Size> : detail::fixed_size<Size> {
+  constexpr operator static_dim<Size>() const { return {}; }
+};
+
 namespace detail {
 
+template <fixed_string Parts, std::int64_t... Size>
+struct describe<ordered_dim<Parts, Size...>> {
+  static constexpr dim_descriptor dim{sizeof...(Size) == 0 ? -1 : (0 + ... + Size), Parts.view()};
+};
 template <std::int64_t Size>
 struct describe<static_dim<Size>> {
   static constexpr dim_descriptor dim{Size, {}};

@@ -45,6 +45,16 @@ struct lift_dim<dim_kind::expression> {
 };
 
 template <>
+struct lift_dim<dim_kind::ordered> {
+  template <const auto& Plan, int Dim>
+  using type = ordered_dim<symbol_of<Plan, Dim>>;
+};
+template <>
+struct lift_dim<dim_kind::ordered_fixed> {
+  template <const auto& Plan, int Dim>
+  using type = ordered_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
+};
+template <>
 struct lift_dim<dim_kind::bounded> {
   template <const auto& Plan, int Dim>
   using type = bounded_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;

@@ -5,7 +5,7 @@
 
 namespace conform::detail {
 
-enum class dim_kind : unsigned char { fixed, dynamic, named, named_fixed, expression, bounded };
+enum class dim_kind : unsigned char { fixed, dynamic, named, named_fixed, expression, bounded, ordered, ordered_fixed };
 
 // What the compiler keeps of one typed call: the verdict, the output types, and the program that is left to run.
 struct plan {
@@ -14,6 +14,10 @@ struct plan {
     int first_char;
     int length;
     int64_t size;
+
+    constexpr bool is_fixed() const {
+      return kind == dim_kind::fixed || kind == dim_kind::named_fixed || kind == dim_kind::ordered_fixed;
+    }
   };
 
   struct output_shape {
@@ -155,19 +159,21 @@ class planner {
   // False if its size cannot be computed.
   constexpr bool add_dim(int dim) {
     const int top = e_.root(dim);
-    if (e_.is_known(top) && e_.pool.sole_atom(e_.dims[top].label) == no_form) {
+    const bool has_parts = e_.dims[top].parts >= 0;
+    if (e_.is_known(top) && !has_parts && e_.pool.sole_atom(e_.dims[top].label) == no_form) {
       out_.dims[dim_count_++] = {dim_kind::fixed, 0, 0, e_.dims[top].value};
       return true;
     }
-    text symbol = e_.symbol(top);
+    text symbol = e_.spelling(top);
     if (char_count_ + static_cast<int>(symbol.size()) > plan::most_chars) symbol = {};
     const form atom = e_.pool.sole_atom(e_.is_known(top) ? e_.dims[top].label : e_.form_of(top));
-    const bool is_name = atom != no_form && e_.pool.is_symbol(atom) && !symbol.empty();
+    const bool is_name = !has_parts && atom != no_form && e_.pool.is_symbol(atom) && !symbol.empty();
     const int64_t bound = is_name && !e_.is_known(top) ? e_.most_of_atom(atom) : -1;
     if (bound >= 0) symbol = e_.pool.name_of(atom);
     dim_kind kind = is_name ? dim_kind::named_fixed : dim_kind::fixed;
     if (!e_.is_known(top)) kind = is_name ? dim_kind::named : dim_kind::expression;
     if (!e_.is_known(top) && symbol.empty()) kind = dim_kind::dynamic;
+    if (has_parts && !symbol.empty()) kind = e_.is_known(top) ? dim_kind::ordered_fixed : dim_kind::ordered;
     out_.dims[dim_count_++] = {bound >= 0 ? dim_kind::bounded : kind, char_count_, static_cast<int>(symbol.size()),
                                bound >= 0 ? bound : e_.dims[top].value};
     for (const char c : symbol.view()) out_.chars[char_count_++] = c;

@@ -69,8 +69,7 @@ struct plain_sizes {
     const int first = out->sizes.size();
     for (int axis = 0; axis < shape.rank; ++axis) {
       const plan::output_dim dim = made.dims[shape.first_dim + axis];
-      const bool is_fixed = dim.kind == dim_kind::fixed || dim.kind == dim_kind::named_fixed;
-      const int held = is_fixed ? -1 : made.results[shape.first_result++];
+      const int held = dim.is_fixed() ? -1 : made.results[shape.first_result++];
       if (!is_typed && dim.length > 0) return out;  // which names an any_shape keeps is for the engine to say
       if (!is_typed || places.types[i].dims[axis].size < 0) out->sizes.push_back({{}, {}, {}, held, 0, dim.size});
     }

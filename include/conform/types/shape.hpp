@@ -36,7 +36,9 @@ constexpr bool fills(const dim_descriptor& axis) {
   if constexpr (integer<Given>) {
     return true;
   } else {
-    return axis.symbol.empty() || describe<Given>::dim.symbol.empty() || axis.symbol == describe<Given>::dim.symbol;
+    return axis.symbol.empty() || describe<Given>::dim.symbol.empty() || axis.symbol == describe<Given>::dim.symbol ||
+           is_product_of(axis.symbol, describe<Given>::dim.symbol) ||
+           is_product_of(describe<Given>::dim.symbol, axis.symbol);
   }
 }
 
@@ -83,7 +85,9 @@ constexpr bool says_less(const argument_descriptor& less, const argument_descrip
   for (int i = 0; i < less.count && less.count == more.count; ++i) {
     const dim_descriptor& a = less.dims[i];
     const dim_descriptor& b = more.dims[i];
-    if ((a.size >= 0 && a.size != b.size) || (!a.symbol.empty() && a.symbol != b.symbol)) return false;
+    if ((a.size >= 0 && a.size != b.size) ||
+        (!a.symbol.empty() && a.symbol != b.symbol && !is_product_of(a.symbol, b.symbol)))
+      return false;
     if (a.size < -1 && (b.bound() < 0 || b.bound() > a.bound())) return false;
   }
   return less.count == more.count;
