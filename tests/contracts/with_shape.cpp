@@ -107,7 +107,7 @@ TEST_CASE("the message names the tensor, the axis and both shapes") {
         "f32[4,64]");
   CHECK(THROWN(with_shape<"[I+H,4*H]">(x, "x")) ==
         "wrong shape for x: x axis 0 must be H+I but is 4 (H = 16 from x axis 1); no sizes make H+I equal 4; expected "
-        "[I+H,4*H]; x is f32[4,64]; its transpose would fit");
+        "[I+H,4*H]; x is f32[4,64]");
   CHECK(THROWN(with_shape<"[T,B,D]">(any_shape{4, 64})) ==
         "wrong shape for tensor: tensor must be rank 3 but is rank 2; expected [T,B,D]; tensor is [4,64]");
   CHECK(THROWN(with_shape<"f16[B,D]">(any_shape(shape_of(x)), "x")) ==

@@ -97,7 +97,7 @@ registry* shared_registry() {
   delete made;
   return static_cast<registry*>(shared);
 }
-#if defined(CONFORM_SEPARATE_COMPILATION)
+#if defined(CONFORM_DETAIL_COMPILED)
 extern template registry* shared_registry<builtin_rules>();
 #endif
 

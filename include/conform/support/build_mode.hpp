@@ -14,6 +14,11 @@ namespace conform {}
 }
 #endif
 
+// The minimal mode has nothing to link.
+#if defined(CONFORM_SEPARATE_COMPILATION) && !defined(CONFORM_MINIMAL)
+#define CONFORM_DETAIL_COMPILED
+#endif
+
 // For a lambda, where a standard attribute would apply to its type.
 #define CONFORM_DETAIL_INLINE __attribute__((always_inline))
 
@@ -32,7 +37,7 @@ template <auto Function, class = decltype(Function)>
 struct compiled_once;
 
 // In this form even an unoptimised build drops the branch that is not taken.
-#if defined(CONFORM_SEPARATE_COMPILATION)
+#if defined(CONFORM_DETAIL_COMPILED)
 #define CONFORM_DETAIL_EITHER(here, there)            \
   if (__builtin_is_constant_evaluated()) return here; \
   return there

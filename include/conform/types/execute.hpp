@@ -63,7 +63,6 @@ template <const plan& Plan>
 constexpr bool passes_again(const int64_t* sizes, int64_t* registers) {
   constexpr const program_tables<Plan>& tables = program_tables_of<Plan>;
   const program steps{tables.steps, Plan.step_count, tables.results, Plan.result_count};
-  if constexpr (is_minimal) return program::passes(steps, sizes, registers);
   return compiled_once<&program::passes>::call(steps, sizes, registers);
 }
 
