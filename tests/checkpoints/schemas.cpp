@@ -1,6 +1,6 @@
 // What a schema can say, how it reads a configuration, and how a report joins problems.
 #include <conform/checkpoints/check.hpp>
-#include <conform/contracts/owned.hpp>
+#include <conform/contracts.hpp>
 #include <cstdint>
 #include <doctest/doctest.h>
 #include <map>

@@ -65,6 +65,7 @@ class checkpoint_checker {
       const std::string& key = stated_.sizes[size.stated].key;
       out.push_back({.fault = checkpoint_fault::other, .error = error_of(size), .key = key, .fitting = size.fitting});
     }
+    out[0].tensors.reserve(explained.size());
     for (const checkpoint_problem* problem : explained) out[0].tensors.push_back(problem->tensor);
     if (out.size() == 1) add_evidence(out[0], explained);
     for (const wrong_size& size : blame.alternatives) {

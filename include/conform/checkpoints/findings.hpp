@@ -48,7 +48,7 @@ inline std::string range_text(const std::set<int64_t>& numbers) {
   for (auto at = numbers.begin(); at != numbers.end();) {
     const int64_t first = *at;
     int64_t last = first;
-    while (++at != numbers.end() && *at == last + 1) ++last;
+    for (++at; at != numbers.end() && *at == last + 1; ++at) ++last;
     ++runs;
     if (runs == most_runs && at != numbers.end()) out += ",...";
     if (runs >= most_runs && at != numbers.end()) continue;

@@ -65,11 +65,11 @@ class problem_list {
   }
 
   void add_misshapen() {
-    std::map<std::size_t, std::pair<diagnostic, std::string_view>> explained;
+    std::map<std::size_t, std::pair<diagnostic, text>> explained;
     std::size_t count = 0;
     for (std::size_t i = 0; i < fit_.sizes().misfits().size(); ++i) {
       const std::size_t g = fit_.sizes().misfits()[i];
-      explained[fit_.id_of(g)] = {fit_.sizes().explain(i), fit_.groups()[g].first->name};
+      explained[fit_.id_of(g)] = {fit_.sizes().explain(i), shown_name(fit_.groups()[g].first->name)};
       count += fit_.groups()[g].count;
     }
     problems.reserve(problems.size() + count);
@@ -78,7 +78,7 @@ class problem_list {
       if (found == explained.end() || fit_.roster().excluded_by(match)) continue;
       const auto& [error, first] = found->second;
       problems.push_back({checkpoint_fault::misshapen, match.tensor->name, error});
-      rename_subject(problems.back().error, shown_name(first), shown_name(match.tensor->name));
+      rename_subject(problems.back().error, first, shown_name(match.tensor->name));
       causes.push_back({match.line, match.group});
     }
   }
