@@ -78,24 +78,16 @@ struct program {
   // The same, choosing each 0 / 0 so that the checks after it pass. `registers` start at 0.
   constexpr int solve(const int64_t* inputs, int64_t* registers) const {
     int failed = run(inputs, registers);
-    for (int free = 0; free < failed && failed < count; ++free) {
+    for (int free = 0, furthest = failed; free < failed && failed < count; ++free) {
       if (!is_free(free, registers)) continue;
       const int64_t old = registers[free];
-      const int64_t before = gap(failed, registers);
-      ++registers[free];
-      int reached = run(inputs, registers);
-      // A check is mostly linear in the size, so two points give the size that passes it.
-      int64_t slope = 0;
-      int64_t distance = 0;
-      if (reached == failed && compute(size_op::subtract, before, gap(failed, registers), slope) &&
-          slope != INT64_MIN && compute(size_op::floor_divide, before, slope < 0 ? -slope : slope, distance) &&
-          distance != INT64_MIN && compute(size_op::add, old, slope < 0 ? -distance : distance, distance) &&
-          distance >= 0 && distance < INT64_MAX) {
-        registers[free] = distance;
-        reached = run(inputs, registers);
+      registers[free] = first_to_change(free, failed, inputs, registers);
+      if (const int reached = run(inputs, registers); reached > furthest) {
+        furthest = reached;
+        free = -1;
+      } else {
+        registers[free] = old;
       }
-      if (reached <= failed) registers[free] = old;
-      if (reached > failed) free = -1;
       failed = run(inputs, registers);
     }
     return failed;
@@ -106,12 +98,15 @@ struct program {
     if (p.solve(inputs, registers) < p.count) return false;
     for (int free = 0; free < p.count; ++free) {
       for (int i = 0; i < p.result_count && p.is_free(free, registers); ++i) {
-        if (p.results[i] < 0) continue;
+        if (p.results[i] < free) continue;
         const int64_t size = registers[p.results[i]];
-        ++registers[free];
-        if (p.run(inputs, registers) == p.count && registers[p.results[i]] != size) return false;
-        --registers[free];
-        p.run(inputs, registers);
+        const int64_t chosen = registers[free];
+        for (int64_t distance = 1; distance < farthest; distance = next_distance(distance)) {
+          registers[free] = chosen + distance;
+          if (p.run(inputs, registers) == p.count && registers[p.results[i]] != size) return false;
+        }
+        registers[free] = chosen;
+        if (p.solve(inputs, registers) < p.count) return false;
       }
     }
     return true;
@@ -136,9 +131,29 @@ struct program {
     return steps[i].kind == step_kind::quotient && registers[steps[i].a] == 0 && registers[steps[i].b] == 0;
   }
 
-  constexpr int64_t gap(int i, const int64_t* registers) const {
-    int64_t difference = 0;
-    return compute(size_op::subtract, registers[steps[i].a], registers[steps[i].b], difference) ? difference : 0;
+  // Sizes are tried one by one at first, for the sake of remainders, and then ever further apart.
+  static constexpr int64_t nearby = 32;
+  static constexpr int64_t farthest = int64_t{1} << 61;
+  static constexpr int64_t next_distance(int64_t distance) { return distance < nearby ? distance + 1 : 2 * distance; }
+
+  // The next size for a 0 / 0 at which the step that failed no longer does, or its operands have changed order.
+  constexpr int64_t first_to_change(int free, int failed, const int64_t* inputs, int64_t* registers) const {
+    const auto is_below = [&] { return registers[steps[failed].a] < registers[steps[failed].b]; };
+    const bool was_below = is_below();
+    const int64_t start = registers[free];
+    const auto changes = [&](int64_t distance) {
+      registers[free] = start + distance;
+      const int reached = run(inputs, registers);
+      return reached > failed || (distance > nearby && (reached < failed || is_below() != was_below));
+    };
+    int64_t low = 0;
+    int64_t high = 1;
+    for (; start < farthest && high < farthest && !changes(high); high = next_distance(high)) low = high;
+    while (high - low > 1) {
+      const int64_t middle = low + (high - low) / 2;
+      (changes(middle) ? high : low) = middle;
+    }
+    return start < farthest ? start + high : start;
   }
 };
 
