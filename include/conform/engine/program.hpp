@@ -110,6 +110,8 @@ class program_builder {
     if (d.from == source::name) return d.expression == known ? constant(d.value) : none;
     if (d.from == source::variable) return d.a >= 0 ? size_of(d.a) : none;
     if (d.from < source::operation) return none;
+    // N*M over N is M, as the type says, even where N is 0.
+    if (d.from == source::quotient && is_in_names(d.made) && is_computable(d.made)) return evaluate(d.made);
     const int a = size_of(d.a);
     const int b = size_of(d.b);
     if (d.from == source::operation)

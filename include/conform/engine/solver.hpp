@@ -410,10 +410,7 @@ class solver : public store {
     if (!pool.is_rational(cofactor) && !(is_variable && pool.is_whole(cofactor) && pool.nonnegative(cofactor))) {
       return ruling::open;
     }
-    if (!pool.is_rational(cofactor) && form_of(root(fixed.dim)) == rest &&
-        !pool.nonnegative(pool.offset(cofactor, -1))) {
-      return ruling::open;  // 0 = B*T holds for every T if B is the 0
-    }
+    if (!pool.is_rational(cofactor) && hides_zero_factor(form_of(root(fixed.dim)), cofactor, rest)) return ruling::open;
     const role saved = std::exchange(new_conditions, is_variable ? new_conditions : role::implied);
     const int solution = isolate(fixed, holder, cofactor, rest);
     new_conditions = saved;
@@ -421,6 +418,14 @@ class solver : public store {
     if (dims[solution].expression == unbound) return ruling::open;
     bind(top, form_of(solution), fixed.dim);
     return define(top, solution);
+  }
+
+  // Whether dividing `size = cofactor * u + rest` would cancel a factor that may be 0: 0 = B*T holds for every T if B
+  // is the 0. A name may cancel, since the solution must hold for all its values.
+  constexpr bool hides_zero_factor(form size, form cofactor, form rest) {
+    if (pool.nonnegative(pool.offset(cofactor, -1))) return false;
+    if (size == rest || !pool[cofactor].has_unknown) return size == rest;
+    return pool.is_zero(size) || pool.is_whole(pool.apply(size_op::divide, pool.subtract(size, rest), cofactor));
   }
 
   // The u of fixed = holder = cofactor * u + rest, on condition that it is a size.
