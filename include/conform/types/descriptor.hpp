@@ -125,6 +125,10 @@ class lowered_call {
       has_any_shape = true;
       if (values_ == nullptr) return e.unknown_shape(-1, argument.element);
       const int shape = lower_shape(e, *values_->shapes[next_shape_++]);
+      for (int i = 0; i < e.rank(shape); ++i) {
+        dim_record& size = e.dims[e.axis(shape, i)];
+        size.is_callers = size.is_callers || size.label != no_form;
+      }
       if (argument.element != element_type::unspecified) e.shapes[shape].element = argument.element;
       return shape;
     }
