@@ -16,6 +16,7 @@ support = static_library(
   'support/main.cpp',
   'support/properties.cpp',
   'support/reference.cpp',
+  'support/simulated_call.cpp',
   'support/typed_case.cpp',
   dependencies: test_headers,
 )
@@ -35,6 +36,7 @@ subdir('types')
 subdir('inference')
 subdir('testing')
 subdir('algebra')
+subdir('soundness')
 subdir('limits')
 subdir('compile')
 subdir('modes')

@@ -91,6 +91,14 @@ def speed():
         row(name + heap, *cells, *(f"{large[key] / small[key]:.1f}x" for key in ("cpu_time", "bytes")))
 
 
+def growth():
+    runs = google_benchmark("growth", ["g++", *FLAGS, "-O2", "-DNDEBUG", here / "growth.cpp"])
+    table("Growth", "1,000", "10,000", "Time")
+    for name in dict.fromkeys(name.split("/")[0] for name in sorted(runs)):
+        small, large = runs[f"{name}/1000"]["cpu_time"], runs[f"{name}/10000"]["cpu_time"]
+        row(name, duration(small), duration(large), f"{large / small:.1f}x")
+
+
 def onnx():
     """CONFORM_ONNX_MODELS may name a folder of other models."""
     models = sorted(Path(os.environ.get("CONFORM_ONNX_MODELS", root / "tests/data/onnx")).glob("*.onnx"))
@@ -194,7 +202,7 @@ def size():
         row(f"each further call, {level}", *(f"{(many[1] - one[1]) / 20:.0f} bytes" for one, many in costs))
 
 
-SECTIONS = {"instructions": instructions, "speed": speed, "onnx": onnx, "build": build_time, "size": size}
+SECTIONS = {"instructions": instructions, "speed": speed, "growth": growth, "onnx": onnx, "build": build_time, "size": size}
 wanted = sys.argv[3:] or SECTIONS
 if not set(wanted) <= set(SECTIONS):
     sys.exit(f"The sections are: {' '.join(SECTIONS)}")

@@ -40,7 +40,7 @@ void check_hiding(const std::vector<row>& rows);
 // With names for its sizes, a valid row gives outputs that have the expected values once the numbers are put in.
 void check_naming(const std::vector<row>& rows);
 
-// For random mixes of fixed, `?` and named sizes, the plan of a typed call agrees with the rule on real sizes.
+// For random mixes of fixed, `?` and named sizes, a typed call gives the outputs, or the message, that `infer` gives.
 void check_plans(const std::vector<row>& rows);
 
 // Whatever sizes are hidden or named, a typed call gets a plan and never has to run the rule itself.

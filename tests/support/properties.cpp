@@ -1,58 +1,20 @@
-#include <conform/types/plan.hpp>
 #include <doctest/doctest.h>
 #include <map>
-#include <memory>
 #include <ostream>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "support/corpus.hpp"
-#include "support/reference.hpp"
+#include "support/shape_text.hpp"
+#include "support/simulated_call.hpp"
 
 namespace test {
 namespace {
 
 using namespace conform;
-using sizes = std::vector<std::string>;
 
 constexpr int variations = 4;
-
-bool is_ranked(const std::string& shape) { return shape.starts_with('['); }
-
-// Splits at the commas that are outside min(...) and max(...).
-sizes sizes_of(const std::string& shape) {
-  sizes all;
-  int depth = 0;
-  for (const char c : is_ranked(shape) ? shape.substr(1, shape.size() - 2) : "") {
-    if (all.empty()) all.emplace_back();
-    depth += (c == '(' ? 1 : 0) - (c == ')' ? 1 : 0);
-    if (c == ',' && depth == 0) {
-      all.emplace_back();
-    } else {
-      all.back() += c;
-    }
-  }
-  return all;
-}
-
-std::string join(const sizes& parts, const char* separator) {
-  std::string out;
-  for (const std::string& part : parts) out.append(out.empty() ? "" : separator).append(part);
-  return out;
-}
-
-template <class F>
-std::string map_sizes(const std::string& inputs, F change) {
-  sizes shapes = split(inputs, ';');
-  for (std::string& shape : shapes) {
-    if (!is_ranked(shape)) continue;
-    sizes axes = sizes_of(shape);
-    for (std::string& size : axes) size = change(size);
-    shape = "[" + join(axes, ",") + "]";
-  }
-  return join(shapes, ";");
-}
 
 // A name such as N12 has its value in it, so the numbers go in by dropping the letter.
 std::string with_numbers(std::string expression) {
@@ -64,13 +26,13 @@ std::string with_numbers(std::string expression) {
 // Whatever `got` states, `expected` has.
 void check_consistent(const std::string& got, const std::string& expected) {
   if (got == "...") return;
-  const sizes stated = split(got, ';');
-  const sizes real = split(expected, ';');
+  const words stated = split(got, ';');
+  const words real = split(expected, ';');
   REQUIRE(stated.size() == real.size());
   for (std::size_t i = 0; i < real.size(); ++i) {
     if (!is_ranked(stated[i])) continue;
-    const sizes some = sizes_of(stated[i]);
-    const sizes all = sizes_of(real[i]);
+    const words some = sizes_of(stated[i]);
+    const words all = sizes_of(real[i]);
     REQUIRE(some.size() == all.size());
     for (std::size_t axis = 0; axis < all.size(); ++axis) {
       if (some[axis] != "?") CHECK(with_numbers(some[axis]) == all[axis]);
@@ -78,53 +40,20 @@ void check_consistent(const std::string& got, const std::string& expected) {
   }
 }
 
-// A typed call whose types are chosen at run time, which lets every row have its plan made and run.
-class planned_call {
- public:
-  planned_call(const row& r, std::mt19937& random, bool with_names) {
-    for (const std::string& shape : split(r.inputs, ';')) {
-      std::vector<detail::dim_descriptor>& dims = dims_.emplace_back();
-      for (const std::string& size : sizes_of(shape)) {
-        const auto style = random() % (with_names && size != "1" ? 3 : 2);
-        if (style > 0) values_.push_back(std::stoll(size));
-        const std::string& name = *names_.emplace_back(std::make_unique<std::string>(style == 2 ? "N" + size : ""));
-        dims.push_back({style == 0 ? std::stoll(size) : -1, name});
-      }
-      const auto kind = is_ranked(shape) ? detail::argument_kind::shape : detail::argument_kind::absent;
-      arguments_.push_back({kind, {}, static_cast<int>(dims.size()), dims.data()});
-    }
-    const auto rule = rules().find(r.op)->with(r.attributes).erased();
-    *plan_ = detail::planner::make({rule, arguments_.data(), static_cast<int>(arguments_.size())});
-  }
-
-  const detail::plan& plan() const { return *plan_; }
-
-  std::string run() const {
-    std::vector<std::int64_t> registers(detail::plan::most_steps);
-    const auto at = [&](int i) -> std::int64_t& { return registers[static_cast<std::size_t>(i)]; };
-    const detail::program steps{plan_->steps, plan_->step_count, plan_->results, plan_->result_count};
-    if (!detail::program::passes(steps, values_.data(), registers.data())) return "error";
-    sizes outputs;
-    for (int i = 0; i < plan_->output_count; ++i) {
-      const auto& output = plan_->outputs[i];
-      sizes axes;
-      for (int axis = 0, next = output.first_result; axis < output.rank; ++axis) {
-        const auto& dim = plan_->dims[output.first_dim + axis];
-        const bool fixed = dim.kind == detail::dim_kind::fixed || dim.kind == detail::dim_kind::named_fixed;
-        axes.push_back(std::to_string(fixed ? dim.size : at(plan_->results[next++])));
-      }
-      outputs.push_back(std::string(element_name(output.element)) + "[" + join(axes, ",") + "]");
-    }
-    return join(outputs, ";");
-  }
-
- private:
-  std::vector<std::vector<detail::dim_descriptor>> dims_;
-  std::vector<std::unique_ptr<std::string>> names_;
-  std::vector<detail::argument_descriptor> arguments_;
-  std::vector<std::int64_t> values_;
-  std::unique_ptr<detail::plan> plan_ = std::make_unique<detail::plan>();
-};
+// Makes each size of a row fixed, `?` or named, and checks that the typed call says what `infer` says.
+simulated_call typed_call_of(const row& r, std::mt19937& random, bool with_names) {
+  const std::string types = map_sizes(r.inputs, [&](const std::string& size) {
+    const std::string styles[] = {size, "?", "N" + size};
+    return styles[random() % (with_names && size != "1" ? 3 : 2)];
+  });
+  const registered_rule rule = rules().find(r.op)->with(r.attributes);
+  simulated_call call(rule, types, r.inputs);
+  INFO(r.describe(), " as ", types);
+  check_compiler_agrees(rule, types, call);
+  CHECK_FALSE(call.lacks_a_size);
+  if (call.compiles()) CHECK(call.ran.text == inferred_for(rule, call).text);
+  return call;
+}
 
 constexpr std::int64_t highest = INT64_MAX;
 constexpr std::int64_t extremes[] = {0,
@@ -156,21 +85,6 @@ std::string map_integers(const std::string& source, F change) {
     out += is_number ? std::to_string(change(std::stoll(word))) : word;
   }
   return out;
-}
-
-// A product that overflows on its way to a 0 is 0 to whichever stage knows of the 0 in time.
-bool overflows_beside_zero(const row& r) {
-  bool zero = false;
-  bool overflows = false;
-  const auto note_zero = [&](std::int64_t number) { return zero = zero || number == 0; };
-  map_integers(r.attributes + r.inputs, note_zero);
-  for (const std::string& shape : split(r.inputs, ';')) {
-    std::int64_t product = 1;
-    for (const std::string& size : sizes_of(shape)) {
-      overflows = overflows || (size != "0" && __builtin_mul_overflow(product, std::stoll(size), &product));
-    }
-  }
-  return zero && overflows;
 }
 
 // Equal numbers mostly change together, so that the row gets past the rule's comparisons and into its arithmetic.
@@ -208,15 +122,8 @@ void check_extremes(const std::vector<row>& rows, int rounds) {
       continue;
     }
     for (const bool with_names : {false, true}) {
-      const planned_call call(r, random, with_names);
-      if (call.plan().refuted) {
-        CHECK((with_names || !got.ok));
-      } else if (!call.plan().runs_engine) {
-        REQUIRE(call.plan().missing_output < 0);
-        const std::string planned = call.run();
-        if (got.ok == (planned != "error") || !overflows_beside_zero(r))
-          CHECK(planned == (got.ok ? got.text : "error"));
-      }
+      const simulated_call call = typed_call_of(r, random, with_names);
+      CHECK((call.compiled.ok ? call.ran.ok == got.ok : with_names || !got.ok));
     }
   }
 }
@@ -226,7 +133,7 @@ void check_hiding(const std::vector<row>& rows) {
   for (const row& r : rows) {
     for (int i = 0; r.is_valid() && i < 2 * variations; ++i) {
       const unsigned odds = 2 + static_cast<unsigned>(i) % 3;
-      sizes shapes =
+      words shapes =
           split(map_sizes(r.inputs, [&](const std::string& s) { return random() % odds == 0 ? "?" : s; }), ';');
       for (std::string& shape : shapes) {
         if (i >= variations && is_ranked(shape) && random() % odds == 0) shape = "?";
@@ -264,13 +171,12 @@ void check_plans(const std::vector<row>& rows) {
   for (const row& r : rows) {
     for (int i = 0; i < variations; ++i) {
       const bool with_names = i % 2 == 1;
-      const planned_call call(r, random, with_names);
+      const simulated_call call = typed_call_of(r, random, with_names);
       INFO(r.describe(), ", variation ", i);
-      if (call.plan().refuted) {
+      if (call.compiled.ok) {
+        CHECK((call.ran.ok ? call.ran.text : "error") == (r.is_valid() ? r.expected : "error"));
+      } else {
         CHECK((with_names || !r.is_valid()));
-      } else if (!call.plan().runs_engine) {
-        REQUIRE(call.plan().missing_output < 0);
-        CHECK(call.run() == r.expected);
       }
     }
   }
@@ -280,9 +186,9 @@ void check_planned(const std::vector<row>& rows) {
   std::mt19937 random(4);
   for (const row& r : rows) {
     for (int i = 0; r.is_valid() && i < variations; ++i) {
-      const planned_call call(r, random, i % 2 == 1);
+      const simulated_call call = typed_call_of(r, random, i % 2 == 1);
       INFO(r.describe(), ", variation ", i);
-      CHECK((call.plan().refuted || !call.plan().runs_engine));
+      CHECK_FALSE(call.runs_engine);
     }
   }
 }

@@ -1,0 +1,85 @@
+// A typed call and `infer` give the same verdict and the same message, in the compiler and at run time.
+#include <doctest/doctest.h>
+#include <ostream>
+
+#include "soundness/signature.hpp"
+#include "support/simulated_call.hpp"
+
+namespace test {
+namespace {
+
+// A type keeps a pinned name, but makes a number of a pinned expression.
+std::string as_types(const std::string& shapes) {
+  return map_sizes(shapes, [](const std::string& size) {
+    return size.find_first_of("+*") == std::string::npos ? size : size.substr(size.find('=') + 1);
+  });
+}
+
+void check_agreement(const disguise& sizes, const answer& ran, const answer& inferred) {
+  if (!inferred.ok || inferred.text.find('?') == std::string::npos) {
+    CHECK(ran.text == inferred.text);
+  } else {
+    // A typed shape holds real sizes, so the call must find the size that `infer` leaves unknown, or fail.
+    const bool is_explained = ran.text.find("cannot be computed") != std::string::npos;
+    CHECK_MESSAGE((ran.ok ? sizes.describes(inferred.text, ran.text) : is_explained), ran.text, " for ", inferred.text);
+  }
+}
+
+// Gives how many calls ran and passed.
+int check_typed_calls(dice& random, graph g, const oracle& ask) {
+  disguise sizes(random, g.inputs);
+  node& n = g.nodes[0];
+  n.attributes = sizes.named_attributes(n.rule, n.attributes);
+  const conform::registered_rule rule = n.rule.with(n.attributes);
+  const std::string types = as_types(sizes.symbolic());
+  int passed = 0;
+  for (int i = 0; i < 4; ++i, sizes.redraw()) {
+    const simulated_call call(rule, types, sizes.real());
+    INFO(rule.name(), " ", n.attributes, " ", types, " -> ", call.compiled.text, " on ", call.arguments);
+    if (i == 0) check_compiler_agrees(rule, types, call);
+    if (!call.compiles()) break;
+    const truth real = ask(sizes, g.nodes);
+    // An output's type has a proj_size that is read at run time as its width, so that cannot mean no projection.
+    if (call.ran.text.starts_with("lstm: proj_size must be at least 1") && sizes.has_name_of(0, types)) continue;
+    // A plan may see that there is no solution where `infer` leaves a condition open.
+    if (!call.ran.ok && real.verdict != truth::valid && stays_open_on_numbers(sizes, n)) continue;
+    if (!is_solved_for_every_value(real, sizes)) check_agreement(sizes, call.ran, inferred_for(rule, call));
+    if (!call.ran.ok) continue;
+    ++passed;
+    INFO("it gave ", call.ran.text);
+    CHECK(sizes.describes(call.compiled.text, call.ran.text));
+    if (real.verdict == truth::invalid) CHECK(stays_open_on_numbers(sizes, n));
+    if (real.verdict == truth::valid && !is_solved_for_every_value(real, sizes))
+      CHECK_MESSAGE(sizes.describes(call.ran.text, real.outputs[0]), real.outputs[0]);
+  }
+  return passed;
+}
+
+}  // namespace
+
+TEST_CASE("a typed call of any rule agrees with infer") {
+  dice random;
+  for (const conform::registered_rule& rule : rules().rules()) {
+    int passed = 0;
+    for (int i = 0; i < rounds(6) || (passed == 0 && i < 1000); ++i) {
+      const row& r = random.pick(examples_of(rule));
+      passed += check_typed_calls(random, single_call(rule, r.attributes, r.inputs), on_numbers);
+    }
+    CHECK_MESSAGE(passed > 0, "no call of ", rule.name(), " passed");
+  }
+}
+
+TEST_CASE("a typed call of a signature agrees with infer") {
+  dice random;
+  int passed = 0;
+  for (int i = 0; i < rounds(200); ++i) {
+    const random_signature signature(random);
+    INFO(signature.text());
+    conform::registry mine;
+    const graph g = single_call(mine.add(signature.text()).value(), "-", signature.inputs());
+    passed += check_typed_calls(random, g, [&](const disguise& sizes, auto&) { return signature.solve(sizes.real()); });
+  }
+  CHECK(passed > rounds(50));
+}
+
+}  // namespace test
