@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 
 #include "conform/engine/program.hpp"
 #include "conform/inference/context.hpp"
@@ -39,7 +40,10 @@ class replay {
     for (const real_size& size : sizes) take(size);
     if (e_.failed) return;
     const store::mark before = e_.begin_changes();
+    // The names get their values one by one, so an equation must not be refuted for those that have none yet.
+    const bool were_promises = std::exchange(e_.names_are_promises, false);
     for (const given& g : given_) check_promise(g);
+    e_.names_are_promises = were_promises;
     e_.undo(before);
     if (!e_.failed) run_program();
     for (int f = 0; f < e_.frames.size() && !e_.failed; ++f) {
