@@ -13,6 +13,7 @@ test_headers = declare_dependency(
 support = static_library(
   'support',
   'support/corpus.cpp',
+  'support/examples.cpp',
   'support/main.cpp',
   'support/properties.cpp',
   'support/reference.cpp',

@@ -2,7 +2,6 @@
 #include <conform/types.hpp>
 #include <cstdint>
 #include <doctest/doctest.h>
-#include <map>
 #include <ostream>
 #include <span>
 #include <string>
@@ -36,25 +35,6 @@ const std::multimap<std::string, std::string> twins = {
     {"block_lstm_grad", "BlockLSTMGrad"}, {"block_lstm_grad", "BlockLSTMGradV2"},
     {"gru_block_cell", "GRUBlockCell"},   {"gru_block_cell_grad", "GRUBlockCellGrad"},
 };
-
-std::map<std::string, std::vector<test::row>> valid_rows() {
-  std::map<std::string, std::vector<test::row>> by_rule;
-  for (const char* file : {"pytorch_attention.tsv", "pytorch_nn.tsv", "pytorch_recurrent.tsv", "pytorch_tensor.tsv",
-                           "tensorflow_kernels.tsv"}) {
-    for (const test::row& r : test::read_corpus(file)) {
-      if (!r.is_valid()) continue;
-      by_rule[r.op].push_back(r);
-      for (auto [twin, end] = twins.equal_range(r.op); twin != end; ++twin) {
-        by_rule[twin->second].push_back({twin->second, r.attributes, r.inputs, ""});
-      }
-    }
-  }
-  for (const test::row& r : more_rows) {
-    CHECK_MESSAGE(test::reference(r.op, r.attributes, r.inputs).ok, r.describe());
-    by_rule[r.op].push_back(r);
-  }
-  return by_rule;
-}
 
 constexpr std::int64_t extremes[] = {0, 1, 2, 4, 3037000500, INT64_MAX / 2 + 1, INT64_MAX, -1, INT64_MIN};
 
@@ -101,12 +81,7 @@ void check_typed(const std::string& op, const std::string& attributes, const std
 }  // namespace
 
 TEST_CASE("every rule takes sizes and attributes near 2^63, negative or 0") {
-  auto rows = valid_rows();
-  for (const conform::registered_rule& rule : test::rules().rules()) {
-    const std::string name(rule.name());
-    REQUIRE_MESSAGE(rows.contains(name), "add a row for ", name);
-    test::check_extremes(rows[name], 100);
-  }
+  for (const conform::registered_rule& rule : test::rules().rules()) test::check_extremes(test::examples_of(rule), 100);
 }
 
 TEST_CASE("an attribute may be the lowest integer, which ONNX uses for the end of a reversed slice") {

@@ -4,7 +4,9 @@
 #include <map>
 #include <string>
 
-#include "soundness/examples.hpp"
+#include "soundness/dice.hpp"
+#include "support/reference.hpp"
+#include "support/shape_text.hpp"
 
 namespace test {
 

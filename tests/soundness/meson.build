@@ -1,3 +1,3 @@
-soundness = ['calls.cpp', 'disguise.cpp', 'examples.cpp', 'graphs.cpp', 'hints.cpp', 'regressions.cpp', 'signatures.cpp']
+soundness = ['calls.cpp', 'dice.cpp', 'disguise.cpp', 'graphs.cpp', 'hints.cpp', 'regressions.cpp', 'signatures.cpp']
 suites += {'soundness': files(soundness)}
 suites += {'plan_cache': files('plan_cache.cpp')}  # apart, since ThreadSanitizer runs it too

@@ -71,6 +71,15 @@ TEST_CASE("check_conditions takes the sizes that fit a pinned expression, and no
   CHECK_FALSE(check_conditions(c, {{x, {6, 3}}}).has_value());
 }
 
+TEST_CASE("check_conditions judges an equation only once all its names have values") {
+  context c;
+  const shape_handle x = c.parse_shape("[N,?]");
+  const shape_handle y = c.parse_shape("[M]");
+  c.merge(x[0] * x[1] + x[0], y[0]);
+  CHECK(check_conditions(c, {{x, {0, 4}}, {y, {0}}}).has_value());
+  CHECK_FALSE(check_conditions(c, {{x, {0, 4}}, {y, {1}}}).has_value());
+}
+
 TEST_CASE("a signature does not divide by a factor that may be 0") {
   constexpr auto pair = rule<"pair(x: [B*T], y: [H*T]) -> []">;
   static_assert(accepts<pair, shape_t<"[0]">, shape_t<"[6]">>);

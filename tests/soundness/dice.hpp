@@ -1,13 +1,10 @@
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
+#include <iterator>
 #include <random>
-#include <vector>
 
-#include "support/reference.hpp"
-#include "support/shape_text.hpp"
-
-// The random choices of the property tests, and the calls that they start from.
+// The random choices of the property tests.
 namespace test {
 
 // Seeded by CONFORM_SEED. Unlike the standard distributions, it gives the same numbers with every standard library.
@@ -29,8 +26,5 @@ class dice {
 
 // `usual` times CONFORM_ROUNDS.
 int rounds(int usual);
-
-// Calls of a built-in rule on real sizes, most of them valid. Fails the test if there are none.
-const std::vector<row>& examples_of(const conform::registered_rule& rule);
 
 }  // namespace test

@@ -1,18 +1,12 @@
-#include <cstdlib>
 #include <doctest/doctest.h>
 #include <map>
 #include <ostream>
 #include <string>
 
-#include "soundness/examples.hpp"
+#include "support/reference.hpp"
 
 namespace test {
 namespace {
-
-int setting(const char* name) {
-  const char* const value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets it
-  return value != nullptr ? std::stoi(value) : 1;
-}
 
 // For the rules that no corpus has.
 std::vector<row> written_rows() {
@@ -21,6 +15,8 @@ std::vector<row> written_rows() {
       {"narrow", "axis=0 length=3", "[8,2]"},
       {"narrow", "axis=-1 start=2 length=3", "[3,2,5]"},
       {"narrow", "axis=1 start=-4 length=2", "[2,4]"},
+      {"regroup", "shape=[2,3,4]", "[2,12]"},
+      {"regroup", "shape=[6,-1]", "[2,3,4]"},
       {"repeat_interleave", "repeats=3 axis=1", "[2,4,3]"},
       {"repeat_interleave", "repeats=2", "[2,4]"},
       {"gather_nd", "-", "[4,5,6];[7,2]"},
@@ -68,10 +64,6 @@ std::map<std::string, std::vector<row>> read_examples() {
 }
 
 }  // namespace
-
-dice::dice() : random_(static_cast<unsigned>(setting("CONFORM_SEED"))) {}
-
-int rounds(int usual) { return usual * setting("CONFORM_ROUNDS"); }
 
 const std::vector<row>& examples_of(const conform::registered_rule& rule) {
   static std::map<std::string, std::vector<row>> all = read_examples();
