@@ -12,30 +12,6 @@
 
 namespace {
 
-// For the rules that no corpus covers.
-const std::vector<test::row> more_rows = {
-    {"astype", "dtype=f16", "[2,3]", ""},
-    {"narrow", "axis=1 start=2 length=3", "[4,6]", ""},
-    {"narrow", "axis=0 start=-3 length=2", "[5]", ""},
-    {"repeat_interleave", "repeats=3 axis=1", "[2,4]", ""},
-    {"repeat_interleave", "repeats=3", "[2,4]", ""},
-    {"gather_nd", "batch_dims=1", "[4,5,6,7];[4,3,2]", ""},
-    {"additive_attention", "-", "[2,3,4];[2,5,6];[2,5,7];[4,8];[6,8];[8];[2,5]", ""},
-    {"split_heads", "num_heads=4", "[2,3,8]", ""},
-    {"merge_heads", "-", "[2,4,3,5]", ""},
-    {"append_kv_cache", "-", "[2,3,5];[2,4,5]", ""},
-    {"rotary_embedding", "rotary_dim=4", "[5,3,8];[3,2];[3,2]", ""},
-    {"rotary_embedding", "full_width=true", "[5,3,8];[3,8];[3,8]", ""},
-};
-
-// TensorFlow's shape functions take the inputs of its kernels.
-const std::multimap<std::string, std::string> twins = {
-    {"lstm_block_cell", "LSTMBlockCell"}, {"lstm_block_cell_grad", "LSTMBlockCellGrad"},
-    {"block_lstm", "BlockLSTM"},          {"block_lstm", "BlockLSTMV2"},
-    {"block_lstm_grad", "BlockLSTMGrad"}, {"block_lstm_grad", "BlockLSTMGradV2"},
-    {"gru_block_cell", "GRUBlockCell"},   {"gru_block_cell_grad", "GRUBlockCellGrad"},
-};
-
 constexpr std::int64_t extremes[] = {0, 1, 2, 4, 3037000500, INT64_MAX / 2 + 1, INT64_MAX, -1, INT64_MIN};
 
 // A typed call must do as the rule does on text, where N, A and B stand for its three arguments.

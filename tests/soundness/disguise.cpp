@@ -116,7 +116,7 @@ std::string disguise::value_of(const std::string& size) const {
 
 bool disguise::describes(const std::string& stated, const std::string& real) const {
   if (stated == "...") return true;
-  const words some = split(stated, ';');
+  const words some = split(multiplied_out(stated), ';');
   const words all = split(real, ';');
   bool is_true = some.size() == all.size();
   for (std::size_t i = 0; is_true && i < all.size(); ++i) {
@@ -134,7 +134,7 @@ bool disguise::describes(const std::string& stated, const std::string& real) con
 
 bool disguise::has_name_of(std::int64_t value, const std::string& stated) const {
   bool found = false;
-  map_sizes(stated, [&](const std::string& size) {
+  map_sizes(multiplied_out(stated), [&](const std::string& size) {
     found = found || (has_name(size) && value_of(split(size, '=')[0]) == std::to_string(value));
     return size;
   });

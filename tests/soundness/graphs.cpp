@@ -82,6 +82,7 @@ bool refuses_to_stretch(const diagnostic& error) {
 // A name is a promise for every value, so an equation in names is refuted even where it holds for the values at hand.
 bool breaks_promise(const diagnostic& error) {
   if (disguise::has_name(error.actual) && refuses_to_stretch(error)) return true;
+  if (error.rule == "regroup" && disguise::has_name(error.note)) return true;  // other values would be scrambled
   return (error.kind == error_kind::size || error.kind == error_kind::broadcast) &&
          (disguise::has_name(error.expected) || disguise::has_name(error.actual) || !error.witness.empty());
 }
@@ -157,7 +158,7 @@ graph random_graph(dice& random, std::size_t length) {
       if (is_new && shape != "-") tensors.emplace_back(inputs.size(), shape);
       if (is_new) inputs.push_back(shape);
     }
-    tensors.emplace_back(first_output + g.nodes.size(), split(made.text, ';')[0]);
+    tensors.emplace_back(first_output + g.nodes.size(), split(multiplied_out(made.text), ';')[0]);
     g.nodes.push_back(n);
   }
   for (node& n : g.nodes) {
@@ -193,9 +194,9 @@ truth on_numbers(const disguise& sizes, const std::vector<node>& nodes) {
     for (const std::size_t input : n.inputs) inputs.push_back(tensors.at(input));
     const answer made = answer_of(infer(n.rule.with(sizes.with_numbers(n.attributes)), join(inputs, ";")));
     if (!made.ok) return {truth::invalid};
-    out.outputs.push_back(made.text);
+    out.outputs.push_back(multiplied_out(made.text));
     if (made.text.empty() && &n != &nodes.back()) return {truth::unsure};
-    tensors.push_back(made.text.substr(0, made.text.find(';')));
+    tensors.push_back(out.outputs.back().substr(0, out.outputs.back().find(';')));
   }
   return out;
 }

@@ -67,4 +67,20 @@ std::string map_words(const std::string& source, F change) {
 
 inline bool is_number(const std::string& size) { return size.find_first_not_of("0123456789") == std::string::npos; }
 
+// Forgets the order of an axis's parts: (H=2 3) becomes 6, and (H 3) becomes (H)*(3).
+inline std::string multiplied_out(const std::string& shapes) {
+  return map_sizes(shapes, [](const std::string& size) {
+    if (size.find(' ') == std::string::npos) return size;
+    words factors = split(size.substr(1, size.size() - 2), ' ');
+    long long product = 1;
+    bool is_known = true;
+    for (std::string& factor : factors) {
+      factor = factor.substr(factor.find('=') + 1);
+      is_known = is_known && is_number(factor) && !__builtin_mul_overflow(product, std::stoll(factor), &product);
+    }
+    if (size.find('?') != std::string::npos) return std::string("?");
+    return is_known ? std::to_string(product) : "(" + join(factors, ")*(") + ")";
+  });
+}
+
 }  // namespace test

@@ -55,6 +55,11 @@ struct argument_list {
   std::deque<any_shape> untyped_;
 };
 
+std::string numbers_of(const any_shape& shape) {
+  if (!shape.is_fully_known()) return without_names(to_string(shape));
+  return to_string(any_shape(shape.sizes(), shape.element()));
+}
+
 // The output types of a plan.
 struct output_list {
   std::vector<argument_descriptor> types;
@@ -65,7 +70,8 @@ struct output_list {
       std::vector<dim_descriptor>& dims = dims_.emplace_back();
       for (int d = output.first_dim; d < output.first_dim + output.rank; ++d) {
         const detail::dim_kind kind = made.dims[d].kind;
-        const bool is_fixed = kind == detail::dim_kind::fixed || kind == detail::dim_kind::named_fixed;
+        const bool is_fixed = kind == detail::dim_kind::fixed || kind == detail::dim_kind::named_fixed ||
+                              kind == detail::dim_kind::ordered_fixed;
         dims.push_back({is_fixed ? made.dims[d].size : -1, kind == detail::dim_kind::fixed ? "" : made.symbol(d)});
       }
       types.push_back({output.rank < 0 ? argument_kind::any_shape : argument_kind::shape, output.element,
@@ -87,8 +93,8 @@ struct output_list {
   answer holding(const std::int64_t* sizes, const any_shape* shapes) const {
     words all;
     for (const argument_descriptor& type : types)
-      all.push_back(to_string(type.kind == argument_kind::shape ? detail::with_sizes(type, sizes) : *shapes++));
-    return {true, without_names(join(all, ";"))};
+      all.push_back(numbers_of(type.kind == argument_kind::shape ? detail::with_sizes(type, sizes) : *shapes++));
+    return {true, join(all, ";")};
   }
 
  private:
@@ -153,14 +159,16 @@ simulated_call::simulated_call(const registered_rule& rule, const std::string& t
 }
 
 std::string without_names(const std::string& shapes) {
-  return map_sizes(shapes, [](const std::string& size) { return size.substr(size.find('=') + 1); });
+  return map_sizes(multiplied_out(shapes), [](const std::string& size) { return size.substr(size.find('=') + 1); });
 }
 
 void check_compiler_agrees(const registered_rule& rule, const std::string& types, const simulated_call& call) {
   const answer inferred = answer_of(infer(rule, types));
   // A type keeps the name of a known size, but not an expression: 2*B=8 is 8.
   const auto as_type = [](const std::string& size) {
-    return size.find_first_of("+-*/%(") == std::string::npos ? size : size.substr(size.find('=') + 1);
+    return size.find_first_of("+-*/%(") == std::string::npos || size.find(' ') != std::string::npos
+               ? size
+               : size.substr(size.find('=') + 1);
   };
   if (inferred.ok && call.compiled.text == "...") return;  // more outputs than a type can list
   CHECK(call.compiled.text == (inferred.ok ? map_sizes(inferred.text, as_type) : inferred.text));
