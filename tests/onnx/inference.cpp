@@ -17,6 +17,9 @@ TEST_CASE("sizes pass through small tensors as formulas") {
       {"x:f32[T] r=Reshape([1,2,3,4],[2,2]) t=Transpose(r) f=Reshape(t,[-1]) s=Slice(f,[-2],[-9],[0],[-1]) "
        "y=ConstantOfShape(s) ->y",
        "f32[2,3,1]"},
+      {"x:f32[H,W] s=Shape(x) a=Sub(s,3) b=Div(a,4) c=Sub(b,7) d=Div(c,8) p=ReduceProd(d) y=ConstantOfShape(p) "
+       "g=Gather(x,63) h=Gather(g,63) ->y",
+       "f32[((H-31)//32)*((W-31)//32)] where H >= 64, W >= 64"},
   });
 }
 
@@ -30,11 +33,16 @@ TEST_CASE("sizes that pass through floats round as floats do") {
        "f32[7*((H+6)//7)]"},
       {"x:f32[H] s=Shape(x) f=Cast(s) .to=1 d=Div(f,7.0) m=Mul(d,7.0) i=Cast(m) .to=7 y=ConstantOfShape(i) ->y",
        "f32[?]"},
+      {"x:f32[H] s=Shape(x) m=Mul(s,21) f=Cast(m) .to=1 d=Div(f,7.0) e=Div(d,3.0) i=Cast(e) .to=7 y=ConstantOfShape(i) "
+       "->y",
+       "f32[H]"},
   });
 }
 
 TEST_CASE("indices carry their range") {
   test::check_cases({
+      {"x:f32[T] n=Size(x) f=Cast(n) .to=1 r=Range(0.0,f,1.0) a=Add(r,2.0) i=Cast(a) .to=7 y=Gather(f32[10],i) ->y",
+       "f32[T] where T <= 8"},
       {"x:f32[T] n=Size(x) r=Range(0,n,1) y=Gather(f32[512,8],r) ->y", "f32[T,8] where T <= 512"},
       {"p:f32[P] x:f32[T] a=Size(p) n=Size(x) r=Range(0,n,1) i=Add(r,a) u=Unsqueeze(i,[0]) y=Gather(f32[512,8],u) ->y",
        "f32[1,T,8] where P+T <= 512"},
@@ -69,6 +77,8 @@ TEST_CASE("what a node needs becomes one simple requirement") {
       {"x:f32[T] a=Gather(x,3) b=Gather(x,7) c=Gather(x,5) ->c", "f32[] where T >= 8"},
       {"p:f32[P] x:f32[T] m:f32[N] c=Concat(p,x) .axis=0 y=Add(c,m) ->y", "f32[P+T] where N == P+T"},
       {"x:f32[B,T] y=Reshape(x,[-1,6]) ->y", "f32[B*T/6,6] where B*T%6 == 0"},
+      {"x:f32[H,W] s=Shape(x) d=Div(s,4) c=Concat(d,[4,4]) .axis=0 y=Reshape(x,c) ->y",
+       "f32[H/4,W/4,4,4] where H % 4 == 0, W % 4 == 0"},
       {"x:f32[B,1,H] a=MaxPool(x) .kernel_shape=[4] .strides=[4] y=Reshape(a,[0,2,-1]) ->y",
        "f32[B,2,(H//4)/2] where H >= 8, B >= 1, H % 8 <= 3"},
       {"x:f32[T] a=Slice(x,[0],[9223372036854775807],[0],[2]) b=Slice(x,[1],[9223372036854775807],[0],[2]) y=Add(a,b) "
@@ -160,11 +170,13 @@ TEST_CASE("Loop") {
       {"x:f32[T] n=Size(x) m=Sub(n,1) s=Loop(m,true) .body={ i c r=Gather(x,1) ->c ->r } ->s",
        "f32[max(T-1,0)] where T >= 2 if the body runs in s"},
       {"x:f32[T] n=Size(x) s=Loop(n,true) .body={ i c g=Less(i,2) r=Gather(f32[4],i) ->g ->r } ->s", "f32[?]"},
-      {"x:f32[T,3] y=Loop(5,true,x) .body={ i c v w=Concat(v,v) .axis=0 ->c ->w } ->y", "f32[?,3]"},
+      {"x:f32[T,3] y,s=Loop(5,true,x) .body={ i c v w=Concat(v,v) .axis=0 ->c ->w ->x } ->y ->s",
+       "f32[32*T,3] f32[5,T,3]"},
+      {"x:f32[T,3] y=Loop(50,true,x) .body={ i c v w=Concat(v,v) .axis=0 ->c ->w } ->y", "f32[?,3]"},
       {"x:f32[T,3] g:bool[] y,s=Loop(5,true,x) .body={ i c v w=Concat(v,x) .axis=0 ->g ->w ->x } ->y ->s",
        "f32[?,3] f32[?,T,3]"},
       {"x:f32[T] y=Loop(0,true,x) .body={ i c v w=Unsqueeze(v,[0]) ->c ->w } ->y", "f32[T]"},
-      {"x:f32[T] y=Loop(3,true,x) .body={ i c v w=Unsqueeze(v,[0]) ->c ->w } ->y", "f32?"},
+      {"x:f32[T] y=Loop(30,true,x) .body={ i c v w=Unsqueeze(v,[0]) ->c ->w } ->y", "f32?"},
       {"x:f32[T,8] n=Shape(x) .end=1 e=SequenceEmpty() s=Loop(n,true,e) .body={ i c v r=Gather(x,i) "
        "w=SequenceInsert(v,r) ->c ->w } y=ConcatFromSequence(s) .axis=1 .new_axis=1 ->y",
        "f32[8,T] where T >= 1"},

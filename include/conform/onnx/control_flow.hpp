@@ -53,6 +53,9 @@ class control_flow {
       for (int i = 0; i < count; ++i) n_.results[i] = n_.inputs[i + 2];
       return true;
     }
+    if (starts.is(1) && limit.is_number()) {
+      if (const std::optional<bool> ran = unroll(*g, limit.number())) return *ran;
+    }
     // A counted loop is often started on the condition that its count is not 0.
     const bool is_started = starts.is(1) || known_.are_equal(starts, min(max(limit, 0), 1));
     loop_shapes found{is_started && !known_.is_hidden(limit) ? max(limit, 0) : formula(), limit, known_.name_count()};
@@ -267,6 +270,35 @@ class control_flow {
     return listed != nullptr && listed->size() == 1 && known_.simplify((*listed)[0].whole).is(1);
   }
 
+  // Follows a short loop round by round, with its values, as exporters' loops over the axes of a tensor need.
+  // Empty if it is too long, or if it is not known when it ends.
+  std::optional<bool> unroll(const graph& g, int64_t limit) {
+    constexpr int64_t longest = 8;
+    if (limit > longest) return std::nullopt;
+    const int count = std::max(n_.inputs.size() - 2, 0);
+    values inputs{{}, scalar_value(1, element_type::boolean)};
+    for (int i = 0; i < count; ++i) inputs.push_back(n_.inputs[i + 2]);
+    std::vector<std::optional<outline>> stacked(static_cast<std::size_t>(n_.results.size() - count));
+    for (int64_t round = 0; round < limit; ++round) {
+      if (w_.steps_ > limits::onnx_extra_steps / 16) return std::nullopt;
+      inputs[0] = scalar_value(round, element_type::i64);
+      values outputs;
+      if (!run(g, inputs, outputs)) return false;
+      if (round + 1 < limit && !goes_on(outputs[0])) return std::nullopt;
+      int at = 1;
+      for (; at <= count; ++at) inputs[at + 1] = outputs[at];
+      for (std::optional<outline>& shape : stacked)
+        shape = joined(shape, std::optional(outline_of(n_.c, outputs[at++].shape)), known_);
+    }
+    int at = 0;
+    for (; at < count; ++at) n_.results[at] = inputs[at + 2];
+    for (std::optional<outline>& shape : stacked) {
+      put_axis(*shape, 0, limit);
+      n_.results[at++] = w_.tensor_of(*shape);
+    }
+    return true;
+  }
+
   // The first round suggests how each size grows, and a round with a named counter proves that by induction.
   bool run_rounds(const graph& g, loop_shapes& loop) {
     values inputs{scalar_value(0, element_type::i64), scalar_value(1, element_type::boolean)};
@@ -287,11 +319,15 @@ class control_flow {
     for (int guess = 0;; ++guess) {
       for (carried& state : loop.states) state = guess < most_guesses ? state : carried{{state.first.element}};
       const facts::state before = known_.current();
+      const std::size_t warnings = w_.warnings.size();
+      const std::size_t provisos = w_.provisos.size();
       const std::optional<bool> is_proved = run_any_round(g, loop);
       if (is_proved.value_or(false)) return true;
       if (!is_proved && (guess >= most_guesses || is_past_limit())) return false;
       if (!is_proved) guess = most_guesses - 1;
       known_.edit() = before;
+      w_.warnings.resize(warnings);
+      w_.provisos.resize(provisos);
     }
   }
 

@@ -231,9 +231,9 @@ class node {
 
   void set_result(const ramp& r) {
     const auto element_at = [&](const integers& index) {
-      return fitted(tensor_view::value_of(r, index), result_element());
+      return calculator(known).cast({tensor_view::value_of(r, index)}, element_type::i64, result_element());
     };
-    if (!list_result(element_at) && holds_indices())
+    if (!list_result(element_at) && (holds_indices() || has_reals(result_element())))
       results[0].known = std::make_shared<contents>(contents{.slope = r});
   }
 

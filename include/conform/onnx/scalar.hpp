@@ -22,6 +22,13 @@ struct scalar {
   std::optional<double> real{};
   rounding error = rounding::exact;
 
+  // Unknown unless it is exactly a whole number. A float holds every one up to 2^24.
+  formula as_integer() const {
+    if (real)
+      return *real == std::floor(*real) && std::abs(*real) <= 0x1p24 ? formula(static_cast<int64_t>(*real)) : formula();
+    return error == rounding::exact && divisor.is(1) ? whole : formula();
+  }
+
   static scalar of_real(double value, element_type type) {
     if (type != element_type::f32) return {.real = value};
     return std::abs(value) <= std::numeric_limits<float>::max() ? scalar{.real = static_cast<float>(value)} : scalar{};
@@ -67,7 +74,8 @@ class calculator {
   scalar combine(binary_op op, const scalar& a, const scalar& b, element_type type) {
     if (op == binary_op::power) return power(a, b, type);
     if (!has_reals(type)) {
-      const formula made = facts::unless_tangled(known_.simplify(on_integers(op, a.whole, b.whole)));
+      const formula made =
+          facts::unless_tangled(known_.simplify(on_integers(op, known_.simplify(a.whole), known_.simplify(b.whole))));
       return op >= binary_op::equal ? scalar{made} : fitted(made, type);
     }
     if (a.real && b.real) return on_reals(op, *a.real, *b.real, type);
@@ -205,6 +213,9 @@ class calculator {
       const rounding error = std::max(a.error, b.error);
       if (error == rounding::above && !known_.proves(left.real ? b.whole : a.whole)) return {};
       const formula divisor = a.divisor * b.divisor;
+      // A quotient that is always whole is never rounded: H*W/7 where both are multiples of 7.
+      const formula quotient = known_.simplify(a.whole * b.whole / divisor);
+      if (error != rounding::above && quotient.is_known() && quotient.denominator().is(1)) return {quotient};
       return {a.whole * b.whole, divisor, {}, is_power_of_two(divisor) ? error : std::max(error, rounding::close)};
     }
     // Beside a whole number, a rounded one stays as close.

@@ -17,7 +17,7 @@ struct outline {
   formulas dims{};
 };
 
-// Integers that are `first` plus each index times the step of its axis, as positions are.
+// Whole numbers that are `first` plus each index times the step of its axis, as positions are.
 struct ramp {
   formula first;
   formulas steps;
@@ -110,7 +110,7 @@ struct tensor_view {
 
   // As a ramp of `rank` axes, by broadcasting.
   std::optional<ramp> as_ramp(int rank) const {
-    if (known == nullptr || has_reals(element)) return std::nullopt;
+    if (known == nullptr) return std::nullopt;
     std::optional<ramp> made = known->slope ? known->slope : listed_ramp();
     for (int i = 0; made && i < dims.size(); ++i) made->steps[i] = dims[i].is(1) ? 0 : made->steps[i];
     while (made && made->steps.size() < rank) made->steps.insert(0, 0);
@@ -152,14 +152,15 @@ struct tensor_view {
 
   std::optional<ramp> listed_ramp() const {
     if (elements() == nullptr || elements()->empty()) return std::nullopt;
-    ramp made{(*elements())[0].whole, {}};
+    ramp made{(*elements())[0].as_integer(), {}};
     for (int i = 0; i < dims.size(); ++i) {
       integers next(dims.size(), 0);
       next[i] = 1;
-      made.steps.push_back(at(next).whole - made.first);
+      made.steps.push_back(at(next).as_integer() - made.first);
     }
     bool fits = true;
-    for_each_index(dims, [&](const integers& index) { fits = fits && at(index).whole.is(value_of(made, index)); });
+    for_each_index(dims,
+                   [&](const integers& index) { fits = fits && at(index).as_integer().is(value_of(made, index)); });
     return fits ? std::optional(made) : std::nullopt;
   }
 

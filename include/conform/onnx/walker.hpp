@@ -54,8 +54,19 @@ class walker {
                           .note = text::of("the model has opset ", opset_, ", but the rules are those of opsets ",
                                            first_opset, " to ", last_opset)});
     }
+    const int names = known.name_count();
+    const bool was_complete = is_complete;
     if (!define_initializers(file.main) || !run_nodes(file.main)) return false;
+    // A size that was given up may be simple under requirements that came later.
+    if (known.name_count() > names && !requirement_list(known).all.empty()) {
+      provisos.clear();
+      is_complete = was_complete;
+      steps_ = 0;
+      if (!run_nodes(file.main)) return false;
+    }
     known.tidy();
+    drop_repeats(warnings, [](const diagnostic& d) { return text::of(d.rule, d.note); });
+    drop_repeats(provisos, [](const proviso& p) { return text::of(p.relation, p.condition); });
     return true;
   }
 
@@ -112,13 +123,12 @@ class walker {
   }
 
   void warn(const asker& by, error_kind kind, const text& note) {
-    if (warned_.emplace(text::of(by.op, note).view()).second)
-      warnings.push_back({.kind = kind, .node = by.node, .rule = by.op, .note = note});
+    warnings.push_back({.kind = kind, .node = by.node, .rule = by.op, .note = note});
   }
 
   void add_proviso(proviso made) {
     is_complete = false;
-    if (warned_.emplace(text::of(made.relation, made.condition).view()).second) provisos.push_back(std::move(made));
+    provisos.push_back(std::move(made));
   }
 
   // Infers a graph within the running one.
@@ -151,6 +161,11 @@ class walker {
     std::span<const attribute> attributes;
     std::span<const attribute> defaults;
   };
+
+  static void drop_repeats(auto& items, const auto& key_of) {
+    std::unordered_set<std::string> seen;
+    std::erase_if(items, [&](const auto& item) { return !seen.emplace(key_of(item).view()).second; });
+  }
 
   bool take_step(const asker& by, std::size_t count) {
     steps_ += static_cast<int64_t>(count);
@@ -364,7 +379,7 @@ class walker {
   std::vector<std::pair<name_id, value>> hidden_by_scope_;
   std::vector<std::pair<dim_handle, formula>> named_unknowns_;
   std::unordered_set<int> seen_sizes_;
-  std::unordered_set<std::string> warned_;
+
   std::deque<text> labels_;
 };
 

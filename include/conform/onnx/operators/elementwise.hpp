@@ -171,6 +171,8 @@ inline void fold_cast(node& n) {
   const element_type to = n.result_element();
   if (from == to || (from == element_type::i32 && to == element_type::i64)) return keep_value(n);
   map_elements(n, [&](const scalar& x, element_type) { return calculator(n.known).cast(x, from, to); });
+  if (n.inputs[0].known && n.inputs[0].known->slope && (has_reals(from) || has_reals(to)))
+    n.set_result(*n.inputs[0].known->slope);
   const std::optional<extent> ends = n.view(0).bounds();
   const bool fits = ends && fitted(ends->low, to).whole.is_known() && fitted(ends->high, to).whole.is_known();
   if (!n.results[0].known && to == element_type::i32 && fits) keep_value(n);

@@ -71,7 +71,8 @@ inline void range(node& n) {
 }
 
 inline void fold_range(node& n) {
-  if (!has_reals(n.result_element())) n.set_result(ramp{n.single(0), {n.single(2)}});
+  const ramp made{single_scalar(n, 0).as_integer(), {single_scalar(n, 2).as_integer()}};
+  if (made.first.is_known() && made.steps[0].is_known()) n.set_result(made);
 }
 
 inline void random(node& n) {

@@ -1,11 +1,45 @@
 #pragma once
 
+#include <array>
+
 #include "conform/onnx/node.hpp"
 #include "conform/rules/concat.hpp"
 #include "conform/rules/reshape.hpp"
 
 // Operators that lay out, join, cut or repeat elements.
 namespace conform::detail::onnx {
+
+// Patches of 4 by 4 need 16*(H//4)*(W//4) elements to be H*W. Neither factor can make up for the other, so that is a
+// requirement on each name.
+inline void require_name_by_name(node& n, const formulas& before, const formulas& after) {
+  constexpr int64_t smooth = int64_t{720720} * 64;  // a size at which no floor is likely to round
+  std::map<int, std::array<formula, 2>> products;   // by name, with the numbers under 0
+  for (const std::size_t side : {0U, 1U}) {
+    for (const formula size : side == 0 ? before : after) {
+      const formulas names = size.names();
+      if (names.size() > 1 || !size.is_known() || size.is(-1)) return;
+      formula& product =
+          products.try_emplace(names.empty() ? 0 : names[0].id(), std::array<formula, 2>{1, 1}).first->second[side];
+      product = product * size;
+    }
+  }
+  std::array<formula, 2> balance{1, 1};
+  formulas gaps;
+  for (const auto& [name, product] : products) {
+    if (product[0].is(product[1])) continue;
+    const int64_t have = product[0].at(smooth).value_or(0);
+    const int64_t want = product[1].at(smooth).value_or(0);
+    if (have < 1 || want < 1) return;
+    const int64_t shared = std::gcd(have, want);
+    balance = {balance[0] * (have / shared), balance[1] * (want / shared)};
+    gaps.push_back(product[0] * (want / shared) - product[1] * (have / shared));
+  }
+  const auto all_have = [&](int sign) {
+    return std::all_of(gaps.begin(), gaps.end(), [&](formula gap) { return n.known.proves(gap * sign); });
+  };
+  if (gaps.size() < 2 || !balance[0].is(balance[1]) || (!all_have(1) && !all_have(-1))) return;
+  for (const formula gap : gaps) n.c.merge(0, n.dim(gap));
+}
 
 inline void reshape(node& n) {
   const std::optional<formulas> target = n.values(1);
@@ -15,6 +49,14 @@ inline void reshape(node& n) {
   for (int i = 0; i < sizes.size(); ++i) {
     if ((*target)[i].is(0) && !n.flag("allowzero")) sizes[i] = x[i];
     if ((*target)[i].is(-1) && !x.rank()) sizes[i] = n.c.unknown_dim();
+  }
+  const formulas before = n.c.formulas_of(x);
+  const auto is_computed = [](formula f) { return f.is_symbolic() && !f.is_name(); };
+  if (std::any_of(before.begin(), before.end(), is_computed) ||
+      std::any_of(target->begin(), target->end(), is_computed)) {
+    formulas after;
+    for (const dim_handle size : sizes) after.push_back(n.c.formula_of(size));
+    if (x.rank()) require_name_by_name(n, before, after);
   }
   n.out(0, x.rank() ? n.c.call(ops::reshape, {x}, {sizes})[0] : n.c.make_shape(sizes));
 }
