@@ -41,7 +41,7 @@ extern "C" int LLVMFuzzerTestOneInput(const unsigned char* data, std::size_t siz
   for (const diagnostic& warning : model->warnings()) check_message(warning);
   const result<onnx_rule> rule = model->to_rule();
   expect(rule || rule.error().kind == error_kind::limit, "the rule parses", rule ? text() : rule.error().message());
-  if (const result<void> fits = rule ? model->matches(rule->signature) : result<void>(); !fits)
+  if (const result<void> fits = rule ? model->matches(text::of(rule->signature, ' ')) : result<void>(); !fits)
     check_message(fits.error());
   const test::axis_sizes sizes = some_sizes(*model, std::hash<std::string_view>()(bytes));
   const std::string fault = test::disagreement(*model, sizes);

@@ -10,6 +10,7 @@ onnx_test = executable(
   'inference.cpp',
   'models.cpp',
   'operators.cpp',
+  'signatures.cpp',
   dependencies: [onnx_dep, test_dep],
 )
 test('onnx', onnx_test, suite: ['doctest', 'sanitized'], timeout: 600)

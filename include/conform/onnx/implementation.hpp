@@ -125,6 +125,9 @@ result<onnx_rule> onnx_model::to_rule(std::string_view name) const {
 }
 
 result<void> onnx_model::matches(std::string_view signature) const {
+  // Its own rule needs no proof, which for tangled formulas might not be found.
+  const result<onnx_rule> own = to_rule(signature.substr(0, signature.find('(')));
+  if (own && own->signature == signature) return {};
   const auto& from = *state_->from;
   return detail::onnx::signature_check(*from.file, from.inputs, from.options.rules, state_->is_cautious)
       .run(signature, state_->given);

@@ -57,6 +57,7 @@ class signature_check {
     const result<shape_list> promised = w_.c.apply(*rule, inputs);
     if (!promised) return promised.error();
     if (!w_.collect({{}, name_})) return w_.error;
+    w_.known.allow_work(w_.c.work());
     if (result<void> fits = check_axes(); !fits) return fits;
     if (!declared.define(w_, plans_) || !w_.run_main()) return w_.error;
     for (const listed_requirement& needed : requirement_list(w_.known).all) {

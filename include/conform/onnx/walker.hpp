@@ -110,7 +110,8 @@ class walker {
     for (const listed_requirement& earlier : requirement_list(known).all) {
       const formulas names = needed.gap.names();
       if (std::none_of(names.begin(), names.end(), [&](formula name) { return earlier.gap.mentions(name); })) continue;
-      why.hint.append(why.hint.empty() ? "" : ", and ", earlier.by.node, " needs ", earlier.relation);
+      why.hint.append(why.hint.empty() ? "" : ", and ", earlier.by.node.empty() ? earlier.by.op : earlier.by.node,
+                      " needs ", earlier.relation);
     }
     return fail(needed.by, why);
   }
