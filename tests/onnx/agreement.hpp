@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-namespace test {
+namespace conform::test {
 
 using axis_sizes = std::map<std::string, std::int64_t, std::less<>>;
 
-inline std::vector<conform::onnx_size> as_onnx_sizes(const axis_sizes& sizes) {
-  std::vector<conform::onnx_size> all;
+inline std::vector<onnx_size> as_onnx_sizes(const axis_sizes& sizes) {
+  std::vector<onnx_size> all;
   for (const auto& [name, size] : sizes) all.emplace_back(name, size);
   return all;
 }
@@ -28,17 +28,17 @@ inline std::optional<std::int64_t> value_at(std::string_view formula, const axis
     numeric += found == sizes.end() ? std::string(word) : std::to_string(found->second);
     at += word.size();
   }
-  conform::context c;
-  const conform::dim_handle size = c.parse_dim(numeric);
+  context c;
+  const dim_handle size = c.parse_dim(numeric);
   return c.failed() ? std::nullopt : size.value();
 }
 
-inline std::optional<std::int64_t> size_at(const conform::any_shape& shape, int axis, const axis_sizes& sizes) {
+inline std::optional<std::int64_t> size_at(const any_shape& shape, int axis, const axis_sizes& sizes) {
   return shape[axis] ? shape[axis] : value_at(shape.symbol(axis), sizes);
 }
 
-inline bool meets_requirements(const conform::onnx_model& model, const axis_sizes& sizes) {
-  for (const conform::onnx_requirement& needed : model.requirements()) {
+inline bool meets_requirements(const onnx_model& model, const axis_sizes& sizes) {
+  for (const onnx_requirement& needed : model.requirements()) {
     const std::string_view relation = needed.relation;
     const std::size_t at = relation.find_first_of("<=>");
     const std::optional<std::int64_t> left = value_at(relation.substr(0, at), sizes);
@@ -50,24 +50,23 @@ inline bool meets_requirements(const conform::onnx_model& model, const axis_size
 }
 
 // Holds the formulas and the requirements against inference on real sizes. Empty if they agree.
-inline std::string disagreement(const conform::onnx_model& model, const axis_sizes& sizes) {
-  const conform::result<conform::onnx_model> fixed = model.with_sizes(as_onnx_sizes(sizes));
+inline std::string disagreement(const onnx_model& model, const axis_sizes& sizes) {
+  const result<onnx_model> fixed = model.with_sizes(as_onnx_sizes(sizes));
   if (model.check(as_onnx_sizes(sizes)).has_value() != fixed.has_value()) return "check and with_sizes differ";
   if (!fixed || !meets_requirements(model, sizes)) return {};
-  const conform::small_vector<conform::onnx_tensor> formulas = model.tensors();
-  const conform::small_vector<conform::onnx_tensor> real = fixed->tensors();
+  const small_vector<onnx_tensor> formulas = model.tensors();
+  const small_vector<onnx_tensor> real = fixed->tensors();
   for (int i = 0; i < real.size(); ++i) {
-    const conform::any_shape& said = formulas[i].shape;
+    const any_shape& said = formulas[i].shape;
     bool agrees = !said.rank() || !real[i].shape.rank() || said.rank() == real[i].shape.rank();
     for (int axis = 0; agrees && said.rank() && axis < real[i].shape.rank().value_or(0); ++axis) {
       const std::optional<std::int64_t> size = size_at(said, axis, sizes);
       if (size == 0) return {};  // formulas are for tensors that are not empty
       agrees = !size || !real[i].shape[axis] || size == real[i].shape[axis];
     }
-    if (!agrees)
-      return conform::text::of(real[i].name, " is ", real[i].shape.to_text(), " but not ", said.to_text()).c_str();
+    if (!agrees) return text::of(real[i].name, " is ", real[i].shape.to_text(), " but not ", said.to_text()).c_str();
   }
   return {};
 }
 
-}  // namespace test
+}  // namespace conform::test

@@ -1,7 +1,9 @@
 #include "onnx/support.hpp"
 
+using conform::test::check_cases;
+
 TEST_CASE("sizes pass through small tensors as formulas") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,T,8] s=Shape(x) b=Gather(s,0) t=Gather(s,-2) n=Mul(b,t) u=Unsqueeze(n,[0]) c=Concat(u,[8]) .axis=0 "
        "y=Reshape(x,c) ->y",
        "f32[B*T,8]"},
@@ -24,7 +26,7 @@ TEST_CASE("sizes pass through small tensors as formulas") {
 }
 
 TEST_CASE("sizes that pass through floats round as floats do") {
-  test::check_cases({
+  check_cases({
       {"x:f32[10] y=Resize(x,,[0.7]) ->y", "f32[7]"},
       {"x:f32[H] y=Resize(x,,[0.7]) ->y", "f32[7*H//10]"},
       {"x:f32[H] y=Resize(x,,[1.3]) ->y", "f32[?]"},
@@ -40,7 +42,7 @@ TEST_CASE("sizes that pass through floats round as floats do") {
 }
 
 TEST_CASE("indices carry their range") {
-  test::check_cases({
+  check_cases({
       {"x:f32[T] n=Size(x) f=Cast(n) .to=1 r=Range(0.0,f,1.0) a=Add(r,2.0) i=Cast(a) .to=7 y=Gather(f32[10],i) ->y",
        "f32[T] where T <= 8"},
       {"x:f32[T] n=Size(x) r=Range(0,n,1) y=Gather(f32[512,8],r) ->y", "f32[T,8] where T <= 512"},
@@ -58,7 +60,7 @@ TEST_CASE("indices carry their range") {
 }
 
 TEST_CASE("sizes that depend on data are unknown, but still equal to themselves") {
-  test::check_cases({
+  check_cases({
       {"x:f32[T] i=NonZero(x) t=Transpose(i) y=GatherND(x,t) ->i ->y", "i64[1,?] f32[?]"},
       {"x:f32[T] k:i64[1] y=Slice(x,[0],k) z=Add(y,f32[4]) ->y ->z", "f32[?] f32[4]"},
       {"x:f32[T] u=Unique(x) a=Concat(u,f32[1]) .axis=0 b=Unsqueeze(a,[0]) c=Unsqueeze(u,[0]) y=Concat(b,c) .axis=0 "
@@ -69,7 +71,7 @@ TEST_CASE("sizes that depend on data are unknown, but still equal to themselves"
 }
 
 TEST_CASE("what a node needs becomes one simple requirement") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,1,H] a=MaxPool(x) .kernel_shape=[4] .strides=[4] b=Resize(a,,[1.0,1.0,4.0]) y=Concat(x,b) .axis=1 "
        "z=Concat(b,x) .axis=1 ->z",
        "f32[B,2,H] where H >= 4, H % 4 == 0"},
@@ -91,7 +93,7 @@ TEST_CASE("what a node needs becomes one simple requirement") {
 }
 
 TEST_CASE("a requirement that pins an axis, or assumes something of it, comes with a warning") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,3] y=Squeeze(x,[0]) ->y", "f32[3] where B == 1; y: Squeeze: B is declared dynamic but must be 1"},
       {"x:f32[B,T] s=Shape(x) .end=1 c=Concat(s,[6]) .axis=0 y=Reshape(x,c) ->y",
        "f32[B,6] where T == 6; y: Reshape: T is declared dynamic but must be 6"},
@@ -103,14 +105,14 @@ TEST_CASE("a requirement that pins an axis, or assumes something of it, comes wi
 }
 
 TEST_CASE("an axis that can only be a 1 that broadcasts is no error") {
-  test::check_cases({
+  check_cases({
       {"x:f32[N] y=Add(x,f32[5]) z=Add(x,f32[7]) ->y ->z",
        "f32[5] f32[7] where N == 5 unless a side is 1, N == 7 unless a side is 1"},
   });
 }
 
 TEST_CASE("the file's annotations are compared with what is inferred") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,T] h=Transpose(x) y=Relu(h) ~h:f32[T,B] ->y:f32[anything,B]", "f32[T,B]"},
       {"x:f32[B,T] h=Transpose(x) y=Relu(h) ~h:f32[B,T] ->y:f32[7,B]",
        "f32[T,B]; the file says that y is f32[7,B] but it is f32[T,B]; the file says that h is f32[B,T] but it is "
@@ -120,7 +122,7 @@ TEST_CASE("the file's annotations are compared with what is inferred") {
 }
 
 TEST_CASE("any dim_param works") {
-  test::check_cases({
+  check_cases({
       {"x:f32[batch~size,batch_size,batch-size,?] y=Relu(x) ->y", "f32[batch_size_2,batch_size,batch_size_3,x_3]"},
       {"p:f32[past] x:f32[seq] m:f32[past~+~seq] c=Concat(p,x) .axis=0 y=Add(c,m) ->y", "f32[past+seq]"},
       {"x:f32[4*h] y=Reshape(x,[4,-1]) ->y", "f32[4,h]"},
@@ -129,7 +131,7 @@ TEST_CASE("any dim_param works") {
 }
 
 TEST_CASE("an unknown operator gives unknown outputs and one note") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B] h=com.example.Relu(x) g=com.example.Relu(h) y=Cast(g) .to=7 z=Reshape(g,[2,3]) ->y ->z",
        "i64? [2,3]; h: Relu: there is no rule for this operator of com.example, so its outputs are unknown"},
       {"x:f32[B] y=Frobnicate(x) ->y:f32[B]",
@@ -139,7 +141,7 @@ TEST_CASE("an unknown operator gives unknown outputs and one note") {
 }
 
 TEST_CASE("If") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,1] s=Shape(x) .start=1 c=Equal(s,1) y=If(c) .then_branch={ a=Squeeze(x,[1]) ->a } .else_branch={ ->x } "
        "->y",
        "f32[B]"},
@@ -162,7 +164,7 @@ TEST_CASE("If") {
 }
 
 TEST_CASE("Loop") {
-  test::check_cases({
+  check_cases({
       {"x:f32[T,8] p:f32[P] n=Shape(x) .end=1 y,s=Loop(n,true,p) .body={ i c v r=Gather(x,i) w=Concat(v,f32[2]) "
        ".axis=0 ->c ->w ->r } ->y ->s",
        "f32[P+2*T] f32[T,8] where T >= 1"},
@@ -186,7 +188,7 @@ TEST_CASE("Loop") {
 }
 
 TEST_CASE("Scan") {
-  test::check_cases({
+  check_cases({
       {"h:f32[B,4] x:f32[B,T,4] y,s=Scan(h,x) .num_scan_inputs=1 .scan_input_axes=[1] .body={ a b c=Add(a,b) ->c ->c } "
        "->y ->s",
        "f32[B,4] f32[T,B,4]"},
@@ -197,7 +199,7 @@ TEST_CASE("Scan") {
 }
 
 TEST_CASE("local functions") {
-  test::check_cases({
+  check_cases({
       {"def Twice(x) { y=Concat(x,x) .axis=@along ->y } x:f32[B,T] h=local.Twice(x) .along=0 y=local.Twice(h) .along=1 "
        "->y ->x",
        "f32[2*B,2*T] f32[B,T]"},

@@ -9,7 +9,7 @@
 using namespace conform;
 using test::model_of;
 using test::summary;
-using test::verdict;
+using test::words_for;
 
 namespace {
 
@@ -98,18 +98,18 @@ TEST_CASE("real sizes are checked by name or by shape") {
   CHECK(model.check({{"B", 2}, {"T", 512}}));
   CHECK(model.check({{"B", 0}, {"T", 0}}));
   CHECK(model.check({{"ids", {2, 7}}, {"mask", {2, 7, 1}}}));
-  CHECK(verdict(model.check({{"ids", {2, 513}}})) ==
+  CHECK(words_for(model.check({{"ids", {2, 513}}})) ==
         "y: Gather: data axis 0 must be at least index+1 = 513 but is 512 (index = 512); every index must lie within "
         "it; data is f32[512,8]");
-  CHECK(verdict(model.check({{"ids", {2, 7}}, {"mask", {7, 2, 1}}})) ==
+  CHECK(words_for(model.check({{"ids", {2, 7}}, {"mask", {7, 2, 1}}})) ==
         "mask axis 0 must be B = 2 but is 7; mask is [7,2,1]");
-  CHECK(verdict(model.check({{"mask", {2, 7, 3}}})) == "mask axis 2 must be 1 but is 3; mask is [2,7,3]");
-  CHECK(verdict(model.check({{"mask", {2, 7}}})) == "mask must be rank 3 but is rank 2; mask is [2,7]");
-  CHECK(verdict(model.check({{"ids", any_shape{2, 7}.with_element(element_type::i32)}})) ==
+  CHECK(words_for(model.check({{"mask", {2, 7, 3}}})) == "mask axis 2 must be 1 but is 3; mask is [2,7,3]");
+  CHECK(words_for(model.check({{"mask", {2, 7}}})) == "mask must be rank 3 but is rank 2; mask is [2,7]");
+  CHECK(words_for(model.check({{"ids", any_shape{2, 7}.with_element(element_type::i32)}})) ==
         "ids must be i64 but is i32; ids is i32[2,7]");
-  CHECK(verdict(model.check({{"B", -1}})) == "B must be at least 0 but is -1");
-  CHECK(verdict(model.check({{"B", 2}})) == "no size is given for T");
-  CHECK(verdict(model.check({{"masks", {2, 7}}})) == "the model has no input named masks; did you mean mask?");
+  CHECK(words_for(model.check({{"B", -1}})) == "B must be at least 0 but is -1");
+  CHECK(words_for(model.check({{"B", 2}})) == "no size is given for T");
+  CHECK(words_for(model.check({{"masks", {2, 7}}})) == "the model has no input named masks; did you mean mask?");
   CHECK(summary(model.with_sizes({{"B", 2}})) == "f32[T,8] where T <= 512");
   CHECK(summary(model.with_sizes({{"B", 2}})->with_sizes({{"T", 3}})) == "f32[3,8]");
 }
@@ -126,7 +126,7 @@ TEST_CASE("an axis goes by its dim_param or by its identifier") {
   const onnx_model model = *model_of("x:f32[batch~size,4*h] u:f32 y=Concat(x,u) .axis=0 ->y");
   CHECK(summary(model.with_sizes({{"batch size", 2}, {"h", 3}, {"u", {1, 12}}})) == "f32[3,12]");
   CHECK(summary(model.with_sizes({{"batch_size", 2}, {"4*h", 12}, {"u", {1, 12}}})) == "f32[3,12]");
-  CHECK(verdict(model.check({{"x", {2, 13}}})) == "x axis 1 must be 4*h but is 13; x is [2,13]");
+  CHECK(words_for(model.check({{"x", {2, 13}}})) == "x axis 1 must be 4*h but is 13; x is [2,13]");
 }
 
 TEST_CASE("a user's rule stands for an operator, with the node's attributes") {
@@ -136,7 +136,7 @@ TEST_CASE("a user's rule stands for an operator, with the node's attributes") {
   CHECK(summary(model_of("x:f32[B,D] y=com.example.Pair(x) ->y", {&rules})) == "f32[B,D/2,2] where D % 2 == 0");
   CHECK(summary(model_of("x:f32[B,D] y=com.example.topk(x) .k=3 .axis=0 .other=1 ->y", {&rules})) ==
         "f32[3,D] where B >= 3");
-  CHECK(verdict(model_of("x:f32[B,3] y=com.example.Pair(x) ->y", {&rules})).starts_with("y: Pair: x axis 1 must be"));
+  CHECK(words_for(model_of("x:f32[B,3] y=com.example.Pair(x) ->y", {&rules})).starts_with("y: Pair: x axis 1 must be"));
   CHECK(summary(model_of("x:f32[B,2] y=org.other.Pair(x) ->y", {&rules})).starts_with("?; y: Pair: there is no rule"));
 }
 
@@ -145,17 +145,17 @@ TEST_CASE("every truncation of a file is refused") {
   int accepted = 0;
   for (std::size_t length = 0; length < bytes.size(); ++length) accepted += parse_onnx(bytes.substr(0, length)) ? 1 : 0;
   CHECK(accepted == 0);
-  CHECK(verdict(parse_onnx(bytes.substr(0, 100))).starts_with("the file ends in the middle of a field"));
+  CHECK(words_for(parse_onnx(bytes.substr(0, 100))).starts_with("the file ends in the middle of a field"));
   CHECK(parse_onnx(bytes));
 }
 
 TEST_CASE("a file that is no model gets the reason") {
-  CHECK(verdict(parse_onnx("")) == "the file is empty");
-  CHECK(
-      verdict(parse_onnx("version https://git-lfs.github.com/spec/v1\n")).starts_with("the file is a Git LFS pointer"));
-  CHECK(verdict(parse_onnx("<!DOCTYPE html>")).ends_with("is not an ONNX model"));
-  CHECK(verdict(read_onnx("absent.onnx")) == "cannot read absent.onnx: No such file or directory");
-  CHECK(verdict(read_onnx(".")) == "cannot read .: it is not a regular file");
+  CHECK(words_for(parse_onnx("")) == "the file is empty");
+  CHECK(words_for(parse_onnx("version https://git-lfs.github.com/spec/v1\n"))
+            .starts_with("the file is a Git LFS pointer"));
+  CHECK(words_for(parse_onnx("<!DOCTYPE html>")).ends_with("is not an ONNX model"));
+  CHECK(words_for(read_onnx("absent.onnx")) == "cannot read absent.onnx: No such file or directory");
+  CHECK(words_for(read_onnx(".")) == "cannot read .: it is not a regular file");
   test::check_cases({
       {"x:f32[2] z=Relu(y) y=Relu(x) ->z", "f32[2]"},
       {"x:f32[2] a=Add(x,b) b=Relu(a) ->b", "the graph has a cycle through the tensor a"},

@@ -1,7 +1,9 @@
 #include "onnx/support.hpp"
 
+using conform::test::check_cases;
+
 TEST_CASE("element-wise operators broadcast, and check their types") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,1,8] y=Add(x,f32[5,1]) ->y", "f32[B,5,8]"},
       {"x:f32[B,4] y=Less(x,0.5) z=Where(y,x,f32[3,1,1]) ->y ->z", "bool[B,4] f32[3,B,4]"},
       {"x:f32[2,3] y=Mul(x,f32[4]) ->y", "y: Mul: B axis 0 must be 1 or 3 but is 4 (3 from A axis 1); B is f32[4]"},
@@ -20,7 +22,7 @@ TEST_CASE("element-wise operators broadcast, and check their types") {
 }
 
 TEST_CASE("layout") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,T,12] y=Reshape(x,[0,0,3,4]) z=Flatten(y) .axis=2 ->y ->z", "f32[B,T,3,4] f32[B*T,12]"},
       {"x:f32[2,5] y=Reshape(x,[3,-1]) ->y",
        "y: Reshape: x has 10 elements but shape [3,-1] needs a multiple of 3; x is f32[2,5]"},
@@ -38,7 +40,7 @@ TEST_CASE("layout") {
 }
 
 TEST_CASE("indexing") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,T,8] y=Gather(x,i64[2,5]) .axis=1 ->y", "f32[B,2,5,8]"},
       {"x:f32[4] y=Gather(x,[0,4]) ->y",
        "y: Gather: data axis 0 must be at least index+1 = 5 but is 4 (index = 4); every index must lie within it; data "
@@ -60,7 +62,7 @@ TEST_CASE("indexing") {
 }
 
 TEST_CASE("reductions") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,T,8] y=ReduceMean(x,[1]) z=ReduceSum(x) .keepdims=0 i=ArgMax(x) .axis=-1 .keepdims=0 ->y ->z ->i",
        "f32[B,1,8] f32[] i64[B,T]"},
       {"x:f32[B,T] y=ReduceMax(x) .noop_with_empty_axes=1 ->y", "f32[B,T]"},
@@ -70,7 +72,7 @@ TEST_CASE("reductions") {
 }
 
 TEST_CASE("windows") {
-  test::check_cases({
+  check_cases({
       {"x:f32[B,4,H] y=Conv(x,f32[6,2,3]) .group=2 .strides=[2] .pads=[1,1] ->y", "f32[B,6,(H+1)//2] where H >= 1"},
       {"x:f32[B,4,H] y=Conv(x,f32[6,4,3]) .dilations=[2] .pads=[4,0] z=Conv(x,f32[6,4,4]) .strides=[3] "
        ".auto_pad=SAME_LOWER ->y ->z",
@@ -98,7 +100,7 @@ TEST_CASE("windows") {
 }
 
 TEST_CASE("images") {
-  test::check_cases({
+  check_cases({
       {"x:f32[H,W] y=Resize(x,,[2.0,0.5]) z=Resize(x,,,[7]) .axes=[1] ->y ->z", "f32[2*H,W//2] f32[H,7] where W >= 1"},
       {"x:f32[H,W] y=Resize(x) ->y", "y: Resize: exactly one of the inputs scales and sizes is required"},
       {"@9 x:f32[H] y=Upsample(x,[1.5]) ->y", "f32[3*H//2]"},
@@ -108,7 +110,7 @@ TEST_CASE("images") {
 }
 
 TEST_CASE("layers") {
-  test::check_cases({
+  check_cases({
       {"a:f32[B,1,T,8] y=MatMul(a,f32[4,8,2]) ->y", "f32[B,4,T,2]"},
       {"a:f32[B,8] y=Gemm(a,f32[5,8],f32[5]) .transB=1 ->y", "f32[B,5]"},
       {"a:f32[B,8] y=Gemm(a,f32[5,8]) ->y",
@@ -130,7 +132,7 @@ TEST_CASE("layers") {
 }
 
 TEST_CASE("sequences") {
-  test::check_cases({
+  check_cases({
       {"x:f32[T,8] s=SplitToSequence(x) .keepdims=0 y=SequenceAt(s,2) z=ConcatFromSequence(s) .axis=1 .new_axis=1 ->y "
        "->z",
        "f32[8] f32[8,T] where T >= 3"},

@@ -3,7 +3,7 @@
 #include <random>
 #include <string>
 
-namespace test {
+namespace conform::test {
 
 // The source of a graph whose tensors are [1,1,size], with sizes that are computed from H and W in many ways.
 class random_graph {
@@ -83,4 +83,4 @@ class random_graph {
   int values_ = 0;
 };
 
-}  // namespace test
+}  // namespace conform::test

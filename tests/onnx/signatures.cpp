@@ -1,10 +1,12 @@
+#include <conform/contracts.hpp>
 #include <conform/types.hpp>
 
 #include "onnx/support.hpp"
+#include "support/tensors.hpp"
 
 using namespace conform;
 using test::model_of;
-using test::verdict;
+using test::words_for;
 
 namespace {
 
@@ -42,7 +44,7 @@ constexpr const char* positions =
 
 // The same text would match without a proof.
 std::string against_retyped_rule(const onnx_model& model) {
-  return verdict(model.matches(text::of(model.to_rule()->signature, ' ')));
+  return words_for(model.matches(text::of(model.to_rule()->signature, ' ')));
 }
 
 }  // namespace
@@ -53,9 +55,9 @@ TEST_CASE("the rules above are those that are printed") {
 }
 
 TEST_CASE("a file matches the rule that was printed for it, and no other") {
-  CHECK(verdict(test::export_named("bilstm_ts").matches(bilstm_ts)) == "ok");
-  CHECK(verdict(test::export_named("llama_dynamo").matches(llama_dynamo)) == "ok");
-  CHECK(verdict(test::export_named("llama_dynamo").matches(bilstm_ts)) ==
+  CHECK(words_for(test::export_named("bilstm_ts").matches(bilstm_ts)) == "ok");
+  CHECK(words_for(test::export_named("llama_dynamo").matches(llama_dynamo)) == "ok");
+  CHECK(words_for(test::export_named("llama_dynamo").matches(bilstm_ts)) ==
         "model: the rule has 3 inputs and 3 outputs but the model has 6 and 5");
   for (const char* name :
        {"bilstm_ts", "depth_pyramid_ts", "llama_dynamo", "greedy_loop_ts", "unet_ts", "whisper_encoder_dynamo"}) {
@@ -71,7 +73,7 @@ TEST_CASE("a file matches the rule that was printed for it, and no other") {
 TEST_CASE("a rule may rename and ask for more, but not promise more") {
   const onnx_model model = *model_of(positions);
   CHECK(model.to_rule("embed")->signature == "embed(ids: i64[B,T], mask: f32[B,T]) -> y: f32[T,8] where T <= 512");
-  const auto against = [&](const char* signature) { return verdict(model.matches(signature)); };
+  const auto against = [&](const char* signature) { return words_for(model.matches(signature)); };
   CHECK(against("f(a: [N, S], b: [N, S]) -> [S, 8] where S <= 128") == "ok");
   CHECK(against("f(a: [1, 7], b: [1, 7]) -> [7, ?]") == "ok");
   CHECK(against("f(a: [N,S], b: [N,S]) -> [S,8] where S <= 1024") ==
@@ -85,6 +87,14 @@ TEST_CASE("a rule may rename and ask for more, but not promise more") {
   CHECK(model.matches("f(a: [N").error().kind == error_kind::syntax);
 }
 
+TEST_CASE("a printed rule checks the function that runs the model") {
+  static constexpr fixed_string printed = "model(x: f32[B,T]) -> y: f32[B,T/2] where T % 2 == 0";
+  CHECK(model_of("x:f32[B,T] y,z=Split(x) .axis=1 ->y")->to_rule()->signature == printed.view());
+  const auto run = checked<printed>([](const test::matrix& x) { return test::matrix(x.rows, x.cols / 2); });
+  CHECK(run(test::matrix(3, 8)).shape()[1] == 4);
+  CHECK_THROWS_AS(static_cast<void>(run(test::matrix(3, 7))), shape_error);
+}
+
 TEST_CASE("what a signature cannot state is said") {
   const onnx_rule made =
       *model_of("x:f32[B] c:bool[] y=If(c) .then_branch={ a=Gather(x,9) ->x } .else_branch={ ->x } ->y")->to_rule();
@@ -92,4 +102,6 @@ TEST_CASE("what a signature cannot state is said") {
   REQUIRE(!made.omitted.empty());
   CHECK(made.omitted[0] == "a: Gather: a signature cannot state B >= 10 if then_branch runs in y");
   CHECK(model_of(positions)->to_rule()->omitted.empty());
+  CHECK(model_of("x:f32[B] y=Cast(x) .to=18 ->y")->to_rule()->omitted[0] ==
+        "y has an element type that a signature cannot state");
 }

@@ -7,34 +7,32 @@
 
 #include "onnx/writer.hpp"
 
-namespace test {
+namespace conform::test {
 
-inline conform::result<conform::onnx_model> model_of(const std::string& source,
-                                                     const conform::onnx_options& options = {}) {
-  return conform::parse_onnx(onnx_writer::write(source), options);
+inline result<onnx_model> model_of(const std::string& source, const onnx_options& options = {}) {
+  return parse_onnx(onnx_writer::write(source), options);
 }
 
-inline conform::onnx_model export_named(const std::string& name) {
-  return *conform::read_onnx(CONFORM_TEST_DATA "/onnx/" + name + ".onnx");
+inline onnx_model export_named(const std::string& name) {
+  return *read_onnx(CONFORM_TEST_DATA "/onnx/" + name + ".onnx");
 }
 
 // The message, or `ok`.
 template <class T>
-std::string verdict(const conform::result<T>& outcome) {
+std::string words_for(const result<T>& outcome) {
   return outcome ? "ok" : outcome.error().message().c_str();
 }
 
 // `f32[B,3] i64[] where B >= 1; a warning`, or the error.
-inline std::string summary(const conform::result<conform::onnx_model>& model) {
-  if (!model) return verdict(model);
-  conform::text all;
-  for (const conform::onnx_tensor& output : model->outputs())
-    all.append(all.empty() ? "" : " ", output.shape.to_text());
-  for (const conform::onnx_requirement& needed : model->requirements()) {
+inline std::string summary(const result<onnx_model>& model) {
+  if (!model) return words_for(model);
+  text all;
+  for (const onnx_tensor& output : model->outputs()) all.append(all.empty() ? "" : " ", output.shape.to_text());
+  for (const onnx_requirement& needed : model->requirements()) {
     all.append(all.contains(" where ") ? ", " : " where ", needed.relation, needed.proviso.empty() ? "" : " ",
                needed.proviso);
   }
-  for (const conform::diagnostic& warning : model->warnings()) all.append("; ", warning.message());
+  for (const diagnostic& warning : model->warnings()) all.append("; ", warning.message());
   return all.c_str();
 }
 
@@ -50,4 +48,4 @@ inline void check_cases(std::initializer_list<onnx_case> cases) {
   }
 }
 
-}  // namespace test
+}  // namespace conform::test

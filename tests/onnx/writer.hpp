@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace test {
+namespace conform::test {
 
 // Writes an ONNX file from words that white space separates.
 //
@@ -188,4 +188,4 @@ class onnx_writer {
   int constants_ = 0;
 };
 
-}  // namespace test
+}  // namespace conform::test

@@ -13,8 +13,12 @@ inline result<onnx_rule> write_signature(const walker& w, const std::vector<inpu
     for (std::size_t i = 0; i < ports.size(); ++i) {
       const std::string port = names.take(w.file.name_of(ports[i].name));
       const bool is_optional = are_inputs && plans[i].declared->is_optional;
-      made.signature.append(i > 0 ? ", " : "", port, is_optional ? "?: " : ": ",
-                            found.shape_of(ports[i].shape).to_text());
+      outline shape = ports[i].shape;
+      if (shape.element == element_type::other) {
+        made.omitted.push_back(text::of(port, " has an element type that a signature cannot state"));
+        shape.element = element_type::unspecified;
+      }
+      made.signature.append(i > 0 ? ", " : "", port, is_optional ? "?: " : ": ", found.shape_of(shape).to_text());
       if (ports[i].is_sequence)
         made.omitted.push_back(text::of(port, " is a sequence, which a signature cannot state"));
     }
