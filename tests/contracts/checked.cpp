@@ -65,6 +65,13 @@ TEST_CASE("a kernel that returns the wrong shape is blamed") {
   CHECK(THROWN(broken(Tensor{{2, 3}}, Tensor{{5, 3}})) ==
         "linear: the kernel returned a wrong shape: y axis 1 must be 5 but is 3; expected [2,5]; y is [2,3]");
   BLAMES_THIS_LINE(broken(Tensor{{2, 3}}, Tensor{{5, 3}}));
+
+  const auto resize = checked<"f(x: [M,N]) -> [M,N]">(
+      [](const Grid&, const std::vector<std::int64_t>* sizes) { return Tensor{*sizes}; });
+  for (const std::vector<std::int64_t>& sizes : {std::vector<std::int64_t>{3, 3}, {2, 4}, {2}, {2, 3, 1}, {}})
+    BLAMES_THIS_LINE(resize(Grid{2, 3}, &sizes));
+  const std::vector<std::int64_t> same{2, 3};
+  CHECK(to_string(resize(with_shape<"[T,D]">(Grid{2, 3}), &same).shape()) == "[T=2,D=3]");
 }
 
 TEST_CASE("several results, and a list of them") {
@@ -112,6 +119,28 @@ TEST_CASE("optional inputs") {
   CHECK(maybe(x, std::optional(good)));
   CHECK_FALSE(maybe(x, absent{}));
   CHECK_THROWS_AS(maybe(x, std::optional(bad)), shape_error);
+
+  const auto width = checked<"f(x: [B,I], bias?: [1,I])">([](Grid, const Grid* bias) { return bias ? bias->cols : 0; });
+  std::optional<owned<Grid, "[1,D]">> member;
+  CHECK(width(x, member) == 0);
+  member.emplace(good);
+  CHECK(width(x, member) + width(x, &*member) == 6);
+  member.emplace(bad);
+  BLAMES_THIS_LINE(width(x, member));
+}
+
+TEST_CASE("an owned tensor that is moved into a kernel is left empty") {
+  const auto negate = checked<"negate(x: [N]) -> [N]">([](std::vector<float> x) { return x; });
+  owned<std::vector<float>, "[D]"> x = std::vector<float>(3);
+  CHECK(negate(std::move(x))->size() == 3);
+  CHECK_FALSE(x);
+  static_assert(!std::is_invocable_v<decltype(negate), Grid>);
+}
+
+TEST_CASE("a generic kernel gets a shaped_pointer as it is") {
+  const auto last = checked<"last(x: [N]) where N > 0">([](auto x) { return x.data()[x.size() - 1]; });
+  const int values[] = {1, 2, 3};
+  CHECK(last(view_as(values, shape_from(3))) == 3);
 }
 
 TEST_CASE("function objects, run-time options, and sizes that only the kernel knows") {

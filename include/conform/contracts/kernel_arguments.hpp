@@ -19,6 +19,15 @@ template <class T>
 concept maybe_tensor = (std::is_pointer_v<T> && tensor_like<std::remove_cv_t<std::remove_pointer_t<T>>>) ||
                        (std::same_as<T, std::optional<typename T::value_type>> && tensor_like<typename T::value_type>);
 
+template <class T>
+constexpr bool is_there([[maybe_unused]] const T& given) {
+  if constexpr (maybe_tensor<T>) return static_cast<bool>(given);
+  return true;
+}
+
+template <class T>
+concept maybe_view = maybe_tensor<T> && view<decltype(*std::declval<const T&>())>;
+
 // `absent` for a kernel that takes a pointer or a std::optional.
 struct nothing : absent {
   template <class T>
@@ -45,9 +54,13 @@ template <bool Raw, class T>
     } else if constexpr (std::is_lvalue_reference_v<T> ||
                          std::is_lvalue_reference_v<decltype(*std::forward<T>(given))>) {
       return *given;
+    } else if constexpr (requires { given.reset(); }) {
+      return *std::forward<T>(given);  // an `owned` is left empty, and not with a shape that its tensor has lost
     } else {
       return std::move(*given);
     }
+  } else if constexpr (maybe_view<std::remove_cvref_t<T>>) {
+    return given ? __builtin_addressof(**given) : nullptr;
   } else if constexpr (Raw && is_shaped_pointer<std::remove_cvref_t<T>>) {
     return given.data();
   } else if constexpr (std::same_as<std::remove_cvref_t<T>, absent>) {
@@ -56,6 +69,12 @@ template <bool Raw, class T>
     return std::forward<T>(given);
   }
 }
+
+template <class Kernel, bool Raw, class... Given>
+using kernel_result_t = std::invoke_result_t<Kernel&, decltype(bare<Raw>(std::declval<Given>()))...>;
+
+template <class Kernel, bool Raw, class... Given>
+concept kernel_takes = std::is_invocable_v<Kernel&, decltype(bare<Raw>(std::declval<Given>()))...>;
 
 // What the rule sees of an argument, where an optional one is taken to be `Present` or not.
 template <bool Present, class T>
@@ -83,7 +102,7 @@ inline constexpr argument_sort sort_of = tensor_like<T> || left_out<T> ? argumen
 template <std::size_t Count>
 struct argument_roles {
   std::size_t for_rule[Count + 1]{};  // positions of the inputs, then of the sizes
-  int maybe_bit[Count + 1]{};         // for each of those: which optional input it is, from 1
+  unsigned maybe_bit[Count + 1]{};    // for each of those, a bit of its own if it is a `maybe_tensor`
   std::size_t rule_count = 0;
   int maybe_count = 0;
   std::size_t first_output = 0;
@@ -100,7 +119,7 @@ struct argument_roles {
     int next = outputs_first ? leading - outputs : leading;
     if (next > signature.input_count && !signature.variadic_inputs()) next = signature.input_count;
     for (int i = 0; i < next; ++i) {
-      if (sorts[i] == argument_sort::maybe) maybe_bit[rule_count] = ++maybe_count;
+      if (sorts[i] == argument_sort::maybe) maybe_bit[rule_count] = 1U << maybe_count++;
       for_rule[rule_count++] = static_cast<std::size_t>(i);
     }
     first_output = static_cast<std::size_t>(next);

@@ -47,21 +47,25 @@ constexpr std::string_view piece_of(std::string_view words, std::size_t index) {
   }
 }
 
-template <class Source, std::size_t Index, class... Pieces>
+template <class Source, std::size_t Index>
+struct piece {
+  static constexpr text words() { return piece_of(words_of<Source>.view(), Index); }
+};
+
+template <class Source, fixed_string... Pieces>
 constexpr auto pieces_of() {
-  constexpr std::string_view piece = piece_of(words_of<Source>.view(), Index);
-  if constexpr (piece.empty()) {
-    return static_cast<because<Pieces::value...>*>(nullptr);
+  using next = piece<Source, sizeof...(Pieces)>;
+  if constexpr (words_of<next>.size() == 0) {
+    return static_cast<because<Pieces...>*>(nullptr);
   } else {
-    return pieces_of<Source, Index + 1, Pieces...,
-                     std::integral_constant<fixed_string<piece.size() + 1>, fixed_string<piece.size() + 1>(piece)>>();
+    return pieces_of<Source, Pieces..., words_of<next>>();
   }
 }
 
 template <class From, class To>
   requires(!std::is_convertible_v<From, To>)
 struct mismatch_of {
-  using type = std::remove_pointer_t<decltype(pieces_of<conversion<From, To>, 0>())>;
+  using type = std::remove_pointer_t<decltype(pieces_of<conversion<From, To>>())>;
 };
 
 // No type if `From` converts to `To`.
