@@ -31,4 +31,36 @@ void check_mdspan() {
         "to_extents: axis 0 of [B=40000] does not fit the index type");
 }
 
+// These need the whole of mdspan's interface. `Columns` is its column-major layout.
+template <template <class...> class Span, template <class, std::size_t...> class Extents, class Columns>
+void check_mdspan_pointers() {
+  constexpr std::size_t dynamic = std::dynamic_extent;
+  using Sizes = Extents<int, dynamic, dynamic>;
+  using Three = Extents<int, dynamic, 3>;
+  using Rows = shaped_pointer<const float, shape_t<"[T,D]">>;
+  float data[6]{};
+
+  const Rows rows = Span<float, Three>(data, 2);
+  CHECK((rows.data() == data && to_string(rows.shape()) == "[T=2,D=3]"));
+  static_assert(
+      std::same_as<decltype(shaped_pointer(Span<float, Three>())), shaped_pointer<float, shape_t<"f32[?,3]">>>);
+  static_assert(!std::is_convertible_v<Span<float, Three>, shaped_pointer<float, shape_t<"[T,4]">>>);
+  static_assert(!std::is_convertible_v<Span<const float, Three>, shaped_pointer<float, shape_t<"[T,3]">>>);
+  CHECK_THROWS_AS((shaped_pointer<float, shape_t<"[N,N]">>(Span<float, Sizes>(data, 2, 3))), shape_error);
+
+  const Span<const float, Three> back = rows.narrow(1, 1);
+  CHECK((back.data_handle() == data + 3 && back.extent(0) == 1));
+  static_assert(!std::is_convertible_v<Rows, Span<float, Sizes>>);
+  static_assert(!std::is_convertible_v<Rows, Span<const float, Extents<int, dynamic>>>);
+  using Four = Span<const float, Extents<int, dynamic, 4>>;
+  CHECK(THROWN(Four(rows)).find("axis 1 must be 4 but is 3") != std::string::npos);
+  using Short = Span<const float, Extents<short, dynamic, dynamic>>;
+  CHECK(THROWN(Short(Rows(data, {0, 40000}))) == "a size does not fit the index type of the mdspan");
+
+  using ByColumns = Span<const float, Sizes, Columns>;
+  CHECK(THROWN(Rows(ByColumns(data, 2, 3))).ends_with("row-major order, without gaps"));
+  CHECK(THROWN(ByColumns(rows)).ends_with("row-major order, without gaps"));
+  CHECK(Rows(ByColumns(data, 1, 6)).size() == 6);
+}
+
 }  // namespace conform::test
