@@ -48,3 +48,14 @@ if eigen.found()
   )
   test('contracts_example', contracts_example)
 endif
+
+# The kernels are built without conform on their include path.
+decoder_kernels = static_library('decoder_kernels', 'decoder/kernels.cpp', override_options: ['optimization=2'])
+decoder = executable(
+  'decoder',
+  'decoder.cpp',
+  'decoder/on_tensors.cpp',
+  'decoder/on_buffers.cpp',
+  link_with: decoder_kernels,
+  dependencies: conform_compiled_dep,
+)
