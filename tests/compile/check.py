@@ -38,6 +38,7 @@ def faults(mistake, says):
     status, output = compile_with(mistake)
     # The source is quoted in the output, so only the compiler's own lines count.
     own = "\n".join(line for line in output.splitlines() if not re.match(r"\s*\d* \|", line))
+    own = re.sub(r'"}, fixed_string<\d+>{"', " ", own)  # Clang gets the sentence of a failed conversion in pieces
     blamed = [n for n, line in enumerate(lines, 1) if re.search(rf"// blamed {mistake}\b", line)]
     checks = {
         "it compiled": status != 0,

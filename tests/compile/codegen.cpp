@@ -8,8 +8,33 @@ using namespace conform;
 using std::int64_t;
 
 [[noreturn, gnu::cold]] void refuse();
+[[noreturn, gnu::cold]] void refuse_size(int64_t);
+
+struct Rows {
+  float* data;
+  int64_t count, width;
+};
+
+template <>
+struct conform::tensor_traits<Rows> {
+  static auto shape(const Rows& x) { return shape_from(x.count, x.width); }
+};
+
+Rows linear_kernel(const Rows& x, const Rows& w);
+void matvec_kernel(const float* w, const float* x, float* y, int64_t rows, int64_t columns);
 
 namespace {
+
+constexpr auto linear = checked<"linear(x: [T,I], w: [O,I]) -> [T,O]">(linear_kernel);
+constexpr auto matvec = checked<"matvec(w: [O,I], x: [I]; O, I) -> y: [O]">(matvec_kernel);
+
+template <fixed_string Shape>
+using pointer = shaped_pointer<float, shape_t<Shape>>;
+
+struct Line {
+  float* data;
+  int64_t length;
+};
 
 using peephole = shape_t<"[256]">;
 
@@ -47,6 +72,8 @@ void empty_lstm() { lstm(shape_t<"[20,32,128]">{}, shape_t<"[32,256]">{}, shape_
 void empty_attention() {
   grouped(shape_t<"[1,32,7,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[1,8,9,128]">{}, shape_t<"[7,9]">{});
 }
+
+void empty_narrow(const pointer<"[2048,64]">& table, dim_t<"T<=2048"> length) { table.narrow(dim<0>(), length); }
 
 void empty_transformer() { layers::as_rule<translate>(shape_t<"i32[3,9]">{}, shape_t<"i32[3,7]">{}); }
 
@@ -87,6 +114,29 @@ int64_t typed_conv(const shape_t<"[B,?,H,W]">& x) {
 int64_t hand_conv(const int64_t* x) {
   if (x[1] != 3 || x[2] < 1 || x[3] < 1) refuse();
   return ((x[2] - 1) / 2 + 1) ^ ((x[3] - 1) / 2 + 1);
+}
+
+int64_t checked_linear(const Rows& x, const Rows& w) { return linear(x, w)->width; }
+int64_t hand_linear(const Rows& x, const Rows& w) {
+  const int64_t count = x.count;
+  const int64_t width = w.count;
+  if ((count | x.width) < 0 || (width | w.width) < 0 || x.width != w.width) refuse();
+  const Rows y = linear_kernel(x, w);
+  if ((y.count | y.width) < 0) refuse();
+  if (y.count != count) refuse_size(y.count);
+  if (y.width != width) refuse_size(y.width);
+  return y.width;
+}
+
+int64_t checked_matvec(const pointer<"[F,D]">& w, const pointer<"[D]">& x, const pointer<"[F]">& y, dim_t<"F"> rows,
+                       dim_t<"D"> columns) {
+  matvec(w, x, y, rows, columns);
+  return 0;
+}
+int64_t hand_matvec(const Rows& w, const Line& x, const Line& y, int64_t rows, int64_t columns) {
+  if (w.count != rows || w.width != columns || x.length != columns || y.length != rows) refuse();
+  matvec_kernel(w.data, x.data, y.data, rows, columns);
+  return 0;
 }
 
 int64_t typed_with_shape(const Eigen::MatrixXf& m) { return with_shape<"[B,128]">(m, "m").shape()[0]; }

@@ -1,7 +1,8 @@
 """codegen.py SOURCE COMPILER [FLAG...]: counts the instructions that optimised calls run when their checks pass.
 
 A function `empty_X` must be a bare return. A function `typed_X` must compare no more often than `hand_X`,
-in at most 1.1 times the instructions.
+in at most 1.1 times the instructions. A function `checked_X` calls a kernel. It too must compare no more often, and may
+spend 16 more instructions on keeping sizes for its message.
 """
 import re
 import subprocess
@@ -14,7 +15,7 @@ assembly = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True
 # Both compilers lay out the likely path first, so it ends at the first return.
 paths = {
     name: re.findall(r"^\t([a-z]\w*)", body, re.M)
-    for name, body in re.findall(r"^((?:empty|typed|hand)_\w+):(.*?)^\tretq?\b", assembly, re.M | re.S)
+    for name, body in re.findall(r"^((?:empty|typed|checked|hand)_\w+):(.*?)^\tretq?\b", assembly, re.M | re.S)
 }
 
 
@@ -28,11 +29,12 @@ for name, path in paths.items():
     if kind == "empty":
         print(f"{case}, fixed sizes: {len(path)} instructions")
         good &= not path
-    elif kind == "typed":
+    elif kind != "hand":
         hand = paths["hand_" + case]
         print(
             f"{case}: {len(path)} instructions and {branches(path)} branches, by hand {len(hand)} and {branches(hand)}"
             f" ({len(path) / len(hand):.2f}x)"
         )
-        good &= 0 < branches(path) <= branches(hand) and len(path) <= 1.1 * len(hand)
+        most = 1.1 * len(hand) if kind == "typed" else len(hand) + 16
+        good &= 0 < branches(path) <= branches(hand) and len(path) <= most
 sys.exit(0 if good else 1)

@@ -21,6 +21,13 @@ foreach name : ['g++', 'clang++-19']
     foreach source : mistakes
       test(f'@source@_@name@', python, args: [files('check.py', source + '.cpp'), command], kwargs: options)
     endforeach
+    test(
+      f'functions_@name@',
+      python,
+      args: [files('check.py', 'functions.cpp'), command, '-DCONFORM_SEPARATE_COMPILATION'],
+      suite: 'slow',
+      timeout: 600,
+    )
     test(f'limits_@name@', compiler, args: [compile_flags, '-fsyntax-only', files('limits.cpp')], kwargs: options)
     test(
       f'codegen_@name@',

@@ -10,6 +10,11 @@ namespace {
 constexpr auto cell = rule<"cell(x: [B, I], h: [B, H], w: [I + H, 4*H]) -> h: [B, H]">;
 constexpr auto halve = rule<"halve(x) -> y", [](context& c) { c.set_output(0, c.make_shape({c.input(0)[0] / 2})); }>;
 
+constexpr auto shrink = checked<"shrink(x: [N], y: [N]) -> [N]">([](std::vector<float> x, const std::vector<float>&) {
+  x.pop_back();
+  return x;
+});
+
 int missed = 0;
 
 void show(const auto& action) {
@@ -41,6 +46,9 @@ int main() {
     sizes.set("D", 40, "config.json");
     sizes.with_shape<"[D]">(samples, "samples");
   });
+  show([&] { shrink(samples, std::vector<float>(40)); });
+  show([&] { shrink(samples, samples); });
+  show([&] { view_as(samples, shape_from(41)).narrow(40, 2); });
   show([] { assert_state_is_compatible(std::tuple(matrix{2, 3}), std::tuple(matrix{2, 4}), "state"); });
   show([] { layers::pseudo_call(layers::residual(layers::dense(4)), "[B,8]").value(); });
   show([] { infer("lstm", "input_size=8 hiden_size=4", "[2,8]").value(); });

@@ -129,7 +129,7 @@ class shaped_pointer {
   constexpr const Shape& shape() const { return shape_; }
   constexpr std::size_t size() const { return detail::count_elements(shape_); }
   constexpr T& operator*() const
-    requires(detail::static_rank<Shape> == 0)
+    requires(detail::static_rank<Shape> == 0 || std::same_as<Shape, detail::refuted_shape>)
   {
     return *data_;
   }
