@@ -146,46 +146,66 @@ constexpr text contract_title(const contract_terms& terms, std::string_view name
   return either(terms.title.empty(), text::of("wrong shape for ", name), terms.title);
 }
 
-// The rule under the tensor's own name, so that the engine words its failures for the user.
-class named_contract {
+// One run of the rule on values, under the tensor's own name so that the engine words its failures for the user.
+class contract_run {
  public:
-  constexpr named_contract(const contract_terms& terms, std::string_view name)
-      : title_(contract_title(terms, name)), terms_{{}, terms} {
+  context c;
+  engine& e = access::engine_of(c);
+  contract_terms terms;
+  int wanted;
+  int tensor;
+  shape_handle refined;
+
+  // `expected` is null if the terms hold a pattern. It is read before any name has a value, so that 4*H stays a
+  // formula.
+  constexpr contract_run(const contract_terms& given, const any_shape* expected, const any_shape& actual,
+                         std::string_view name)
+      : terms(given), expected_(expected), actual_(actual), name_(name), title_(contract_title(given, name)) {
+    wanted = expected != nullptr ? lower_shape(e, *expected) : read_pattern(e, terms);
+    is_malformed_ = e.failed && expected == nullptr;
+    tensor = lower_shape(e, actual);
+  }
+
+  constexpr void apply() {
     for (int i = 0; i < 3; ++i) parameters_[i] = signature_.parameters[i];
-    parameters_[1].name = name;
+    parameters_[1].name = name_;
     signature_.parameters = parameters_;
     signature_.name = title_;
-    rule_.signature = &signature_;
+    const stored_options<contract_terms> options{{}, terms};
+    erased_rule rule = erase<contract>(&options);
+    rule.signature = &signature_;
+    shape_list outputs;
+    access::invoke(c, rule, {wanted, tensor}, {}, outputs);
+    refined = outputs[0];
   }
-  named_contract(const named_contract&) = delete;
-  named_contract& operator=(const named_contract&) = delete;
-  constexpr ~named_contract() = default;
-
-  constexpr const erased_rule& erased() const { return rule_; }
 
   // Adds both whole shapes, as they were before any name was bound.
-  constexpr diagnostic complete(diagnostic error, const text& expected, const text& actual) const {
-    const std::string_view name = parameters_[1].name;
+  constexpr diagnostic completed(diagnostic error) const {
+    if (is_malformed_) return error;
     for (int i = error.origins.size(); i-- > 0;) {
       if (error.origins[i].variable.empty() && error.origins[i].input_index == 0) error.origins.erase(i);
     }
     const bool is_about_tensor = error.input_index == 1 || error.input.empty();
+    text expected = without_spaces(terms.pattern);
+    if (expected_ != nullptr) expected = expected_->to_text();
     error.input_index = {};
-    error.rule = either(!terms_.value.is_terse, title_, {});
-    error.shape = either(is_about_tensor, actual, {});
-    if (is_about_tensor) error.input = name;
-    if (!terms_.value.is_terse) error.note.append(error.note.empty() ? "" : "; ", "expected ", expected);
-    if (!is_about_tensor) error.note.append(error.note.empty() ? "" : "; ", name, " is ", actual);
+    error.rule = either(!terms.is_terse, title_, {});
+    error.shape = either(is_about_tensor, actual_.to_text(), {});
+    if (is_about_tensor) error.input = name_;
+    if (!terms.is_terse) error.note.append(error.note.empty() ? "" : "; ", "expected ", expected);
+    if (!is_about_tensor) error.note.append(error.note.empty() ? "" : "; ", name_, " is ", actual_.to_text());
     if (error.hint.empty() && !error.witness.empty()) error.hint = "use cast if they are meant to be equal";
     return error;
   }
 
  private:
+  const any_shape* expected_;
+  const any_shape& actual_;
+  std::string_view name_;
   text title_;
+  bool is_malformed_;
   parameter parameters_[3]{};
   signature_view signature_ = signature_of<contract>;
-  stored_options<contract_terms> terms_;
-  erased_rule rule_ = erase<contract>(&terms_);
 };
 
 // What a tensor is called where its caller gave no name.

@@ -41,30 +41,22 @@ class ledger {
     return sizes.evaluate(size);
   }
 
-  constexpr result<any_shape> run_check(contract_terms terms, const any_shape* expected, const any_shape& actual,
+  constexpr result<any_shape> run_check(const contract_terms& terms, const any_shape* expected, const any_shape& actual,
                                         std::string_view name) {
-    context c;
-    engine& e = access::engine_of(c);
-    // Before any name has a value, so that 4*H stays a formula.
-    const int wanted = expected != nullptr ? lower_shape(e, *expected) : read_pattern(e, terms);
-    if (e.failed && expected == nullptr) return c.status().error();
-    const int tensor = lower_shape(e, actual);
+    contract_run run(terms, expected, actual, name);
+    engine& e = run.e;
     known_sizes::sightings seen = sizes_.recall(e);
-    const named_contract rule(terms, name);
-    const shape_list refined = c.call(rule, {e.shape(wanted), e.shape(tensor)});
-    const any_shape packed = pack_of(actual, terms, e.rank(wanted));
-    result<void> status;
-    if (e.failed) status = sizes_.blame(e, seen);
-    if (status) status = check_pack(packed, terms.pack_name, name);
-    if (status) {
-      for (int i = 0; i < e.rank(tensor); ++i) seen.push_back({e.axis(tensor, i), name, i});
-      for (int i = 0; i < e.rank(wanted); ++i) seen.push_back({e.axis(wanted, i), "expected", i});
-      status = sizes_.learn(e, seen);
-    }
-    if (!status && expected != nullptr) return rule.complete(status.error(), expected->to_text(), actual.to_text());
-    if (!status) return rule.complete(status.error(), without_spaces(terms.pattern), actual.to_text());
-    if (packed.rank() && find_pack(terms.pack_name) == nullptr) packs_.push_back({terms.pack_name, packed, name});
-    return refined[0].snapshot();
+    run.apply();
+    if (e.failed) return run.completed(sizes_.blame(e, seen));
+    const any_shape packed = pack_of(actual, run.terms, e.rank(run.wanted));
+    for (int i = 0; i < e.rank(run.tensor); ++i) seen.push_back({e.axis(run.tensor, i), name, i});
+    for (int i = 0; i < e.rank(run.wanted); ++i) seen.push_back({e.axis(run.wanted, i), "expected", i});
+    result<void> status = check_pack(packed, run.terms.pack_name, name);
+    if (status) status = sizes_.learn(e, seen);
+    if (!status) return run.completed(status.error());
+    if (packed.rank() && find_pack(run.terms.pack_name) == nullptr)
+      packs_.push_back({run.terms.pack_name, packed, name});
+    return run.refined.snapshot();
   }
 
   constexpr const pack* find_pack(std::string_view name) const {

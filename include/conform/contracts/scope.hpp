@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "conform/contracts/ledger.hpp"
 #include "conform/contracts/typed_contract.hpp"
 #include "conform/contracts/view.hpp"
 

@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "conform/contracts/ledger.hpp"
+#include "conform/contracts/contract.hpp"
 
 // A contract as a typed call: refuted by the compiler, or else planned by it.
 namespace conform {
@@ -63,7 +63,11 @@ constexpr any_shape next_shape(const argument_descriptor& type, call_values& val
 constexpr result<any_shape> check_contract(const call_site& site, call_values values, std::string_view name) {
   const any_shape expected = next_shape(site.arguments[0], values);
   const bool has_pattern = site.arguments[0].kind == argument_kind::absent;
-  return ledger().check(terms_of(site), has_pattern ? nullptr : &expected, next_shape(site.arguments[1], values), name);
+  const any_shape actual = next_shape(site.arguments[1], values);
+  contract_run run(terms_of(site), has_pattern ? nullptr : &expected, actual, name);
+  run.apply();
+  if (run.c.failed()) return run.completed(run.c.status().error());
+  return run.refined.snapshot();
 }
 
 [[gnu::cold]] constexpr outcome diagnose_contract(const call_site& site, const int64_t* sizes, std::string_view name,

@@ -52,6 +52,14 @@ struct shape_syntax {
   std::string_view pack_name;
 };
 
+// The words that cannot be the name of a size.
+constexpr bool is_keyword(std::string_view word) {
+  for (const char* const keyword : {"min", "max", "None", "null", "true", "false", "True", "False"}) {
+    if (word.front() == keyword[0] && word == keyword) return true;
+  }
+  return false;
+}
+
 class shape_parser {
  public:
   small_vector<size_token, 16> tokens;
@@ -256,10 +264,10 @@ class shape_parser {
   constexpr void word(int depth) {
     const int start = in_.position();
     const std::string_view name = in_.name();
-    if (name.size() >= 3) {
+    if (name.size() >= 3 && is_keyword(name)) {
       if (name == "min" || name == "max") return extremum(name == "min" ? size_op::min : size_op::max, depth);
       if (name == "None" || name == "null") return emit({token_kind::unknown, {}, 0, 0, 0});
-      if (name == "true" || name == "false" || name == "True" || name == "False") in_.fail_at(start, "a size");
+      in_.fail_at(start, "a size");
     }
     emit({token_kind::name, {}, start, static_cast<int>(name.size()), 0});
   }

@@ -133,56 +133,80 @@ struct simple_shape {
   }
 };
 
+// It takes only what it is sure of, and leaves the rest and every error to `shape_parser`. That parser, with its
+// scanner and lists, costs the compiler three times as much on each text. `chars` ends in a NUL.
 constexpr simple_shape read_simple_shape(const char* chars, std::size_t length) {
-  scanner in({chars, length}, {});
-  shape_parser parser(in);
-  const shape_syntax shape = parser.shape();
-  if (in.failed() || !in.done() || shape.kind != shape_syntax::ranked) return {};
-  if (parser.tokens.size() != shape.count || shape.count > simple_shape::most_axes) return {};
-  simple_shape out{shape.count, shape.element, chars};
-  for (int i = 0; i < shape.count; ++i) {
-    if (parser.sizes[i].pinned >= 0 || parser.sizes[i].bound >= 0) return {};
-    const size_token& token = parser.tokens[i];
-    const dim_kind held = token.kind == token_kind::name ? dim_kind::named : dim_kind::dynamic;
-    out.dims[i] = {token.kind == token_kind::number ? dim_kind::fixed : held, token.position, token.length,
-                   token.value};
+  simple_shape out{0, {}, chars};
+  int at = 0;
+  while (chars[at] != '[' && chars[at] != '\0') ++at;
+  if (at > 0) out.element = element_named({chars, static_cast<std::size_t>(at)});
+  if (chars[at] == '\0' || (at > 0 && out.element == element_type::unspecified)) return {};
+  for (char c = chars[at] == '[' && chars[at + 1] == ']' ? chars[++at] : ','; c == ',';) {
+    while ((c = chars[++at]) == ' ') {
+    }
+    if (out.rank == simple_shape::most_axes) return {};
+    const int first = at;
+    int64_t size = 0;
+    for (; c >= '0' && c <= '9' && at - first < 18; c = chars[++at]) size = 10 * size + (c - '0');
+    dim_kind kind = dim_kind::fixed;
+    if (at > first) {
+      if (chars[first] == '0' && at > first + 1) return {};
+    } else if (c == '?') {
+      kind = dim_kind::dynamic;
+      c = chars[++at];
+    } else {
+      kind = dim_kind::named;
+      while (is_letter(c) || is_digit(c)) c = chars[++at];
+      if (at == first || at - first > limits::name_length) return {};
+      if (at - first > 2 && is_keyword({chars + first, static_cast<std::size_t>(at - first)})) return {};
+    }
+    out.dims[out.rank++] = {kind, first, at - first, size};
   }
+  if (chars[at] != ']' || static_cast<std::size_t>(at) + 1 != length) return {};
   return out;
 }
 
-template <fixed_string Text>
-inline constexpr simple_shape simple_of = read_simple_shape(Text.chars, sizeof Text.chars - 1);
-
-// `Axes` counts to the rank of a simple shape, and is empty for any other.
-template <fixed_string Text, bool IsDim,
-          class Axes = std::make_integer_sequence<int, IsDim ? 0 : simple_of<Text>.rank + 1>>
+template <fixed_string Text, bool IsDim>
 struct type_of_text : lift_shape<parsed<Text, IsDim>::lifted, 0> {};
-
-template <fixed_string Text, int... Axis>
-struct type_of_text<Text, false, std::integer_sequence<int, 0, Axis...>> {
-  using type = with_element_t<
-      simple_of<Text>.element,
-      shape<typename lift_dim<simple_of<Text>.dims[Axis - 1].kind>::template type<simple_of<Text>, Axis - 1>...>>;
-};
 
 template <fixed_string Text, bool IsDim>
   requires(!parsed<Text, IsDim>::lifted.refuted && parsed<Text, IsDim>::lifted.output_count == 0)
-struct type_of_text<Text, IsDim, std::integer_sequence<int>> {
+struct type_of_text<Text, IsDim> {
   using type = absent;
 };
 
 template <fixed_string Text, bool IsDim>
   requires(parsed<Text, IsDim>::lifted.refuted)
-struct type_of_text<Text, IsDim, std::integer_sequence<int>> {
+struct type_of_text<Text, IsDim> {
   static_assert(shape_mistake<words_of<parsed<Text, IsDim>>>::reported);
   using type = shape<dynamic_dim>;
+};
+
+// `Axes` counts to the rank of a simple shape, and is empty for any other. With member aliases, a simple text
+// instantiates only `shape_named`.
+template <class Axes>
+struct lift_text {
+  template <const simple_shape&, fixed_string Text>
+  using type = typename type_of_text<Text, false>::type;
+};
+template <int... Axis>
+struct lift_text<std::integer_sequence<int, 0, Axis...>> {
+  template <const simple_shape& Simple, fixed_string>
+  using type = with_element_t<Simple.element,
+                              shape<typename lift_dim<Simple.dims[Axis - 1].kind>::template type<Simple, Axis - 1>...>>;
+};
+
+template <fixed_string Text>
+struct shape_named {
+  static constexpr simple_shape simple = read_simple_shape(Text.chars, sizeof Text.chars - 1);
+  using type = typename lift_text<std::make_integer_sequence<int, simple.rank + 1>>::template type<simple, Text>;
 };
 
 }  // namespace detail
 
 // The type that a text names: a `shape`, an `any_shape`, a `tensor_spec` or `absent`.
 template <fixed_string Text>
-using shape_t = typename detail::type_of_text<Text, false>::type;
+using shape_t = typename detail::shape_named<Text>::type;
 
 // The dimension type that a text names. Equal expressions give one type.
 template <fixed_string Text>
