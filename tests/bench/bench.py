@@ -75,10 +75,10 @@ def speed():
     ours |= {f"{name}{KEPT}": run for name, run in google_benchmark("speed", None, *heavy, **keep).items()}
     theirs = peers()
     table("Run time", "conform", "Allocations", "Peer", "Faster by")
-    for name, peer in ("block_lstm", "TensorFlow"), ("matmul", "TensorFlow"), ("llama", "PyTorch"), ("llama" + KEPT, "PyTorch"):
+    for name, peer in ("block_lstm_on_any_shapes", "TensorFlow"), ("block_lstm", "TensorFlow"), ("matmul", "TensorFlow"), ("llama", "PyTorch"), ("llama" + KEPT, "PyTorch"):
         time = ours[name]["cpu_time"]
         versus = [f"{peer} skipped (see --peers)", ""]
-        if other := theirs.get(name.removesuffix(KEPT)):
+        if other := theirs.get(name.removesuffix(KEPT).removesuffix("_on_any_shapes")):
             versus = [f"{peer} {duration(other)}", f"{other / time:.1f}x"]
         row(name, duration(time), f"{ours[name]['allocations']:.0f}", *versus)
     for level, runs in ("-O2", ours), ("-O0", debug):
@@ -130,6 +130,7 @@ def compile_cost(compiler, source, *flags):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+COMPILED = "-DCONFORM_SEPARATE_COMPILATION"
 LSTM = "#include <conform/rules/block_recurrent.hpp>\nusing namespace conform;\n"
 
 
@@ -172,6 +173,7 @@ def build_time():
     table("Compile time, against Eigen/Core", *COMPILERS)
     families = "".join(f"#include <conform/rules/{name}.hpp>\n" for name in ("block_recurrent", "recurrent", "attention"))
     versus("the LSTM and attention headers", families, rounds=7)
+    versus("core.hpp", "#include <conform/core.hpp>\n", rounds=7)
     versus("conform.hpp", "#include <conform/conform.hpp>\n")
     versus("200 checks, beyond the include", checks(200, as_types), beyond=True)
     versus("the same, parsing 1,000 shape_t texts", checks(200, lambda s: f'shape_t<"{s}">'), rounds=3, beyond=True)
@@ -191,15 +193,30 @@ def size():
         return LSTM + "".join(map(function, range(count)))
 
     def cost(compiler, count, level):
-        seconds, _ = compile_cost(compiler, calls(count), level)
+        seconds, _ = compile_cost(compiler, calls(count), *level.split())
         code, data = map(int, subprocess.check_output(["size", build / "unit.o"], text=True).splitlines()[1].split()[:2])
         return seconds, code + data
 
     table("A file with typed calls that can fail", *COMPILERS)
-    for level in "-O0", "-O2":
+    for mode, level in ("header-only", "-O2"), ("compiled", f"-O2 {COMPILED}"):
         costs = [(cost(compiler, 1, level), cost(compiler, 21, level)) for compiler in COMPILERS]
-        row(f"the first call, {level}", *(f"{one[0]:.1f} s, {one[1] / 1000:.0f} kB" for one, _ in costs))
-        row(f"each further call, {level}", *(f"{(many[1] - one[1]) / 20:.0f} bytes" for one, many in costs))
+        row(f"{mode}, the first call", *(f"{one[0]:.1f} s, {one[1] / 1000:.1f} kB" for one, _ in costs))
+        row(f"{mode}, each further call", *(f"{(many[1] - one[1]) / 20:.0f} bytes" for one, many in costs))
+
+    # Twenty typed calls and twenty contracts, all distinct.
+    contract = 'auto take{0}(std::span<const float> x) {{ return with_shape<"[{0}*T]">(x, "x").shape(); }}\n'
+    full = "#include <conform/core.hpp>\n" + calls(20) + "".join(contract.format(k) for k in range(2, 22))
+
+    def against_parsing(compiler):
+        pairs = [[compile_cost(compiler, full, COMPILED, flag)[0] for flag in ("-O2", "-fsyntax-only")] for _ in range(3)]
+        return f"{median(whole for whole, _ in pairs):.1f} s, {median(whole / parsed for whole, parsed in pairs):.2f}x"
+
+    row("compiled, 20 calls and 20 contracts, against -fsyntax-only", *map(against_parsing, COMPILERS))
+    engine = "#include <conform/implementation.hpp>\n"
+    row("the engine, once", *(f"{compile_cost(compiler, engine, COMPILED, '-O2')[0]:.0f} s" for compiler in COMPILERS))
+    for compiler in COMPILERS:
+        print(f"\n{compiler}", flush=True)
+        subprocess.run([sys.executable, root / "tests/modes/modes.py", "sizes", compiler, *FLAGS])
 
 
 SECTIONS = {"instructions": instructions, "speed": speed, "growth": growth, "onnx": onnx, "build": build_time, "size": size}

@@ -72,6 +72,17 @@ void typed_block_lstm(benchmark::State& state) {
 }
 BENCHMARK(typed_block_lstm);
 
+void block_lstm_on_any_shapes(benchmark::State& state) {
+  any_shape length = any_shape::scalar(), x{20, 32, 64}, cs{32, 128}, h{32, 128}, w{192, 512};
+  any_shape wci{128}, wcf{128}, wco{128}, b{512};
+  const auto escape = [](auto&... shapes) { (benchmark::DoNotOptimize(&shapes), ...); };
+  measure(state, [&] {
+    escape(length, x, cs, h, w, wci, wcf, wco, b);
+    return ops::block_lstm.check(length, x, cs, h, w, wci, wcf, wco, b).has_value();
+  });
+}
+BENCHMARK(block_lstm_on_any_shapes);
+
 void llama(benchmark::State& state) {
   const models::llama model;
   measure(state, [&] { return layers::pseudo_call(model, "i32[B,T]", {}, {.every_layer = true}).has_value(); });

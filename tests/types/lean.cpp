@@ -14,6 +14,8 @@ int allocations = 0;
 
 // Neither a typed call nor a fresh context on known sizes allocates.
 bool allocates_nothing(int batch) {
+  const auto by_ranks = [](int rows) { return ops::matmul.fits(any_shape{rows, 128}, any_shape{128, 10}); };
+  if (!by_ranks(1)) return false;  // the first call makes the plan
   const int before = allocations;
   const auto product = ops::matmul.check(shape_t<"[B,?]">{batch, 128}, shape_t<"[128,512]">{});
   context c;
@@ -22,7 +24,8 @@ bool allocates_nothing(int batch) {
   const auto outputs =
       c.apply(ops::block_lstm, {c.make_shape({}), c.make_shape({20, batch, 64}), state(), state(),
                                 c.make_shape({192, 512}), vector(128), vector(128), vector(128), vector(512)});
-  return product && outputs && c.apply(ops::matmul, {state(), c.make_shape({128, 10})}) && allocations == before;
+  return by_ranks(batch) && product && outputs && c.apply(ops::matmul, {state(), c.make_shape({128, 10})}) &&
+         allocations == before;
 }
 
 }  // namespace
@@ -52,8 +55,9 @@ int main() {
   close(ends[1]);
   int status = 0;
   wait(&status);
-  char printed[256]{};
-  const bool said =
-      read(ends[0], printed, sizeof printed - 1) > 0 && printed == std::string(checked.error().message()) + "\n";
+  char printed[4096]{};
+  const bool said = read(ends[0], printed, sizeof printed - 1) > 0 &&
+                    std::string(printed).ends_with(": " + std::string(checked.error().message()) + "\n") &&
+                    std::string(printed).find("lean.cpp:") != std::string::npos;
   return said && WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT ? 0 : 3;
 }

@@ -126,6 +126,9 @@ class explainer {
     return found;
   }
 
+  // Whether the rule and its caller have one name for a size, so that there is nothing to tell apart.
+  constexpr bool is_callers_name(const variable_record& v) { return store_.symbol(v.bound.dim) == store_.name_of(v); }
+
   constexpr bool has_name(int dim) { return !store_.symbol(dim).empty(); }
 
   // An open condition is told by what was known when it arose, since unification has since made its sides alike.
@@ -154,7 +157,7 @@ class explainer {
       const source from = store_.dims[subject.dim].from;
       const bool computed = from == source::operation || (from != source::constant && has_name(subject.dim));
       out_.input = "a size";
-      if (computed) out_.input = formula(subject).words;
+      if (computed) out_.input = either(from == source::operation, formula(subject).words, store_.symbol(subject.dim));
     }
   }
 
@@ -168,7 +171,7 @@ class explainer {
     } else if (place >= 0 && (v == nullptr || subject_has_name || has_name(other.dim))) {
       // Beside the caller's names, the rule's name for an axis would only confuse.
       add_origin({}, other.dim, place);
-    } else if (const text words = formula(other).words; words != size) {
+    } else if (const text words = formula(other).words; words != size && (v == nullptr || !is_callers_name(*v))) {
       out_.formula = words;
     }
     if (!is_unknown(other.dim) || out_.formula.empty()) out_.expected = size;
@@ -216,7 +219,8 @@ class explainer {
   constexpr phrase formula(operand o, int depth = 0) {
     if (const variable_record* v = variable_of(o)) {
       const int place = place_of(v->bound);
-      add_origin(store_.name_of(*v), o.dim, place);
+      shares_names_ = shares_names_ || is_callers_name(*v);
+      add_origin(is_callers_name(*v) ? "" : store_.name_of(*v), o.dim, place);
       if (place < 0 && store_.dims[o.dim].from == source::operation) recipe(o.dim, depth);
       return {store_.name_of(*v)};
     }
@@ -261,7 +265,9 @@ class explainer {
       origin.axis = place % limits::rank;
     }
     for (const size_origin& o : out_.origins) {
-      if (o.variable == origin.variable && o.input_index == origin.input_index && o.axis == origin.axis) return;
+      if (o.variable == origin.variable && (place >= 0 || o.value == origin.value) &&
+          o.input_index == origin.input_index && o.axis == origin.axis)
+        return;
     }
     out_.origins.push_back(origin);
   }
@@ -270,7 +276,8 @@ class explainer {
   constexpr diagnostic finish() {
     bool rules_names = false;
     for (const size_origin& o : out_.origins) rules_names = rules_names || !o.variable.empty();
-    out_.quotes_rule_names = (rules_names || has_letter(out_.formula)) && !callers_names_ && frame_ >= 0;
+    out_.quotes_rule_names =
+        (rules_names || (has_letter(out_.formula) && !shares_names_)) && !callers_names_ && frame_ >= 0;
     return located(out_);
   }
 
@@ -280,6 +287,7 @@ class explainer {
   int visited_ = 0;
   bool as_made_ = false;
   bool callers_names_ = false;
+  bool shares_names_ = false;
 };
 
 }  // namespace conform::detail

@@ -11,6 +11,8 @@
 // They have no default values, so that a fresh context touches none of its inline storage.
 namespace conform::detail {
 
+inline constexpr int most_typed_outputs = 128;
+
 using index_list = small_vector<int, 32>;
 
 // How a dimension came to be. This is its recipe: diagnostics quote it and plans compute by it.

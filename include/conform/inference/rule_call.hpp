@@ -14,8 +14,6 @@ namespace detail {
 
 struct access;
 
-inline constexpr int most_typed_outputs = 128;
-
 // The base of a rule's options, whatever their type.
 struct erased_options {};
 

@@ -18,6 +18,7 @@ struct fixed_string {
   // `s` holds at least N - 1 characters.
   constexpr explicit fixed_string(std::string_view s) {
     for (std::size_t i = 0; i + 1 < N; ++i) chars[i] = s[i];
+    chars[N - 1] = '\0';  // Clang prints the array as text only if this was written
   }
 
   constexpr const char* data() const { return chars; }

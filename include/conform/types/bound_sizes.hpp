@@ -33,8 +33,8 @@ struct variable_in {
   static constexpr int index = [] {
     const signature_view& signature = *Analysis::site().rule.signature;
     int i = signature.variable_count;
-    while (i-- > 0 && signature.variables[i] != Name.view()) {
-    }
+    while (i > 0 && signature.variables[i - 1] != Name.view()) --i;
+    --i;
     return i;
   }();
 

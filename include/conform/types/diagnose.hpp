@@ -18,7 +18,7 @@ constexpr diagnostic unknown_output(const signature_view& signature, int output,
 [[gnu::noinline]] constexpr result<any_shapes> run_engine(const call_site& site, call_values values) {
   lowered_call call(site, &values, false);
   if (call.c.failed()) return call.c.status().error();
-  for (const int slot : call.integer_slots) call.e.require_size({call.slots[slot], -1});
+  call.arguments.require_sizes();
   if (call.c.failed()) {
     diagnostic error = call.c.status().error();
     error.rule = site.rule.signature->name;

@@ -114,7 +114,7 @@ struct parsed {
   static constexpr plan lift() {
     engine e;
     const int shape = read(e);
-    return planner::of_shape(e, shape);
+    return plan_builder::of_shape(e, shape);
   }
   static constexpr plan lifted = lift();
 };
@@ -242,24 +242,6 @@ constexpr auto held_part([[maybe_unused]] const Size& size) {
   } else {
     return std::tuple(size_of(size));
   }
-}
-
-}  // namespace detail
-
-namespace detail {
-
-constexpr int64_t most_elements(const argument_descriptor& type) {
-  solver e;
-  form product = e.pool.number(1);
-  for (int i = 0; i < type.count; ++i) {
-    const dim_descriptor& axis = type.dims[i];
-    const int dim = axis.size >= 0        ? e.constant(axis.size)
-                    : axis.symbol.empty() ? e.unknown()
-                                          : lower_size(e, axis.symbol);
-    if (axis.size < -1) assume_bound(e, dim, axis.bound());
-    product = e.pool.multiply(product, e.form_of(e.root(dim)));
-  }
-  return type.kind == argument_kind::shape ? e.most_of(product) : -1;
 }
 
 }  // namespace detail
