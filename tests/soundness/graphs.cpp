@@ -42,6 +42,7 @@ struct inferred_graph {
 
   bool add(const node& n) {
     std::vector<shape_handle> inputs;
+    inputs.reserve(n.inputs.size());
     for (const std::size_t input : n.inputs) inputs.push_back(tensors.at(input));
     const result<shape_list> made = c.apply(n.rule.with(n.attributes), inputs, "node");
     if (!made) return status = made.error(), false;
