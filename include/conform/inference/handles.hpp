@@ -104,12 +104,6 @@ class dim_handle {
   constexpr bool is_literal(std::int64_t number) const {
     detail::engine& e = detail::owner_of(ref_);
     const detail::dim_record& d = e.dims[e.take(*this).dim];
-    // A name counts if an input pins it, as P=0 does, and not if a typed call reads it at run time.
-    if (const detail::form name = e.pool.sole_atom(d.label); d.made > detail::known && name != detail::no_form) {
-      if (e.pool.kind(name) != detail::form_kind::name) return false;
-      const detail::dim_record& pin = e.dims[e.dim_of(name)];
-      return pin.expression == detail::known && pin.value == number && pin.a >= 0 && !e.dims[pin.a].is_callers;
-    }
     return d.made == detail::known && d.value == number && !d.is_callers;
   }
 
