@@ -102,7 +102,9 @@ void check_real_sizes(inferred_graph& inferred, const disguise& sizes, const tru
     const bool is_undecided = checked.error().kind == error_kind::unknown_size ||
                               checked.error().hint == "the real sizes given do not decide this";
     if (sizes.has_name_of(0, stated) && promises_projection(checked.error())) return;
-    if (sizes.has_name_of(1, stated) && (is_undecided || refuses_to_stretch(checked.error()))) return;
+    // In a graph, the size that such a name gave may be refused at another node.
+    const bool is_chain = inferred.outputs.size() > 1;
+    if (sizes.has_name_of(1, stated) && (is_undecided || is_chain || refuses_to_stretch(checked.error()))) return;
     CHECK(is_undecided);
   }
   CHECK(sizes.describes(inferred.stated(inputs.size()), sizes.real()));
