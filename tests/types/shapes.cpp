@@ -122,3 +122,13 @@ TEST_CASE("a text or a list can be appended to itself") {
   list.append(list);
   CHECK(list == small_vector<int, 2>{1, 2, 1, 2});
 }
+
+TEST_CASE("a negative size is worded without the engine, as the engine would word it") {
+  for (const std::int64_t size : {std::int64_t{-1}, detail::too_large}) {
+    any_shape same;
+    same.push_back(3);
+    same.push_back(size, "B");
+    const diagnostic by_engine = rule<"shape(value)">.check(same).error();
+    CHECK(shape_t<"[?,B]">::check(3, size).error().message() == by_engine.message());
+  }
+}

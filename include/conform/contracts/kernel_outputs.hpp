@@ -60,7 +60,8 @@ template <class Expected>
   if (actual.rank() != Expected::rank()) return false;
   if (element != element_type::unspecified && element != actual.element()) return false;
   for (int axis = 0; const int64_t size : expected.sizes()) {
-    if (actual[axis] != size || !actual.symbol(axis++).empty()) return false;
+    if (actual[axis] != size || !actual.symbol(axis).empty()) return false;
+    ++axis;
   }
   return true;
 }

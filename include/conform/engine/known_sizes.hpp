@@ -48,7 +48,8 @@ class known_sizes {
       if (at < 0) continue;
       const symbol& s = symbols_[at];
       want(s.fact);
-      for (int i = s.open.size(); s.fact < 0 && i-- > 0 && s.open.size() - i <= most_related;) want(s.open[i]);
+      for (int age = 1; s.fact < 0 && age <= s.open.size() && age <= most_related; ++age)
+        want(s.open[s.open.size() - age]);
     }
     for (int i = 0, count = wanted.size(); i < count; ++i) {
       for (const int name : facts_[wanted[i]].names) want(symbols_[name].fact);
@@ -235,7 +236,7 @@ class known_sizes {
     small_vector<int, 8> together{index};
     for (const int name : facts_[index].names) {
       const symbol& s = symbols_[name];
-      for (int i = s.open.size(); s.fact < 0 && i-- > 0 && together.size() < most_together;) {
+      for (int i = s.open.size() - 1; s.fact < 0 && i >= 0 && together.size() < most_together; --i) {
         if (!together.contains(s.open[i])) together.push_back(s.open[i]);
       }
     }

@@ -181,6 +181,9 @@ class registry {
   template <class>
   friend struct detail::rule_table;
 
+  static constexpr std::size_t branches = 4;
+  static constexpr std::size_t replacement = branches;  // the link to a rule that has taken an entry's name
+
   struct entry;
 
   // std::atomic would do, but <atomic> adds a tenth to the time that this library takes to include.
@@ -204,8 +207,8 @@ class registry {
     }
 
     detail::erased_rule rule;
-    link below[5]{};  // the last is a rule that has taken this one's name
-    bool gives_way = false;
+    link below[branches + 1]{};
+    bool gives_way = false;  // a rule of the same name may be added, and is then found in its place
   };
 
   // Copies the rule's attributes, which the object may only refer to.
@@ -249,21 +252,22 @@ class registry {
   // The link to the rule of that name, or else the empty one where it would go.
   link& place_of(std::string_view name) const {
     link* at = &root_;
-    for (std::size_t bits = std::hash<std::string_view>()(name); entry* const e = at->load(); bits /= 4) {
-      if (e->rule.signature->name == name) return e->below[4].load() != nullptr ? e->below[4] : *at;
-      at = &e->below[bits % 4];
+    for (std::size_t bits = std::hash<std::string_view>()(name); entry* const e = at->load(); bits /= branches) {
+      if (e->rule.signature->name == name) return e->below[replacement].load() != nullptr ? e->below[replacement] : *at;
+      at = &e->below[bits % branches];
     }
     return *at;
   }
 
+  static void collect(const entry* e, small_vector<registered_rule>& all) {
+    if (e == nullptr) return;
+    if (e->below[replacement].load() == nullptr) all.push_back(registered_rule(&e->rule));
+    for (const link& each : e->below) collect(each.load(), all);
+  }
+
   small_vector<registered_rule> unordered() const {
     small_vector<registered_rule> all;
-    for (small_vector<const entry*> pending{root_.load()}; !pending.empty();) {
-      const entry* const e = pending.pop_back();
-      if (e == nullptr) continue;
-      if (e->below[4].load() == nullptr) all.push_back(registered_rule(&e->rule));
-      for (const link& each : e->below) pending.push_back(each.load());
-    }
+    collect(root_.load(), all);
     return all;
   }
 
@@ -275,7 +279,8 @@ class registry {
       entry* const there = place.load();
       if (there != nullptr && there->rule.signature->name != signature.name) continue;  // another thread was first
       if (there != nullptr && !there->gives_way) break;
-      if ((there != nullptr ? there->below[4] : place).set_if_empty(made)) return registered_rule(&made->rule);
+      if ((there != nullptr ? there->below[replacement] : place).set_if_empty(made))
+        return registered_rule(&made->rule);
     }
     diagnostic error{.kind = error_kind::misuse,
                      .note = signature.name.empty()
