@@ -54,8 +54,9 @@ constexpr Expected completed(const Expected& expected, const Actual& actual) {
 }
 
 // Whether a shape of run-time rank has just these sizes and no names. Most do, and then need no plan.
+// Flattened, since a call of `operator[]` for each axis would take longer than all the rest.
 template <class Expected>
-[[gnu::always_inline]] constexpr bool is_exactly(const Expected& expected, const any_shape& actual) {
+[[gnu::flatten]] constexpr bool is_exactly(const Expected& expected, const any_shape& actual) {
   constexpr element_type element = describe<Expected>::argument.element;
   if (actual.rank() != Expected::rank()) return false;
   if (element != element_type::unspecified && element != actual.element()) return false;
