@@ -121,9 +121,13 @@ def onnx():
 
 
 def compile_cost(compiler, source, *flags):
-    """CPU seconds and megabytes."""
     (build / "unit.cpp").write_text(source)
-    process = subprocess.Popen([compiler, *FLAGS, *flags, "-c", build / "unit.cpp", "-o", build / "unit.o"])
+    return cost_of([compiler, *FLAGS, *flags, "-c", build / "unit.cpp", "-o", build / "unit.o"])
+
+
+def cost_of(command):
+    """CPU seconds and megabytes."""
+    process = subprocess.Popen(command)
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit("a benchmark did not compile")
@@ -219,7 +223,39 @@ def size():
         subprocess.run([sys.executable, root / "tests/modes/modes.py", "sizes", compiler, *FLAGS])
 
 
-SECTIONS = {"instructions": instructions, "speed": speed, "growth": growth, "onnx": onnx, "build": build_time, "size": size}
+def decoder():
+    """The example, against the same source with its checks removed."""
+    example = root / "docs/examples/decoder"
+    models = "on_tensors", "on_buffers"
+    compiled = "-DCONFORM_SEPARATE_COMPILATION"
+    # One program has both forms, so that their repetitions interleave and they share the kernels' code.
+    renamed = [f"-Ddecoder_{model}=unchecked_{model}" for model in models]
+    checks = {"unchecked": [f"-I{root}/tests/decoder/unchecked", *renamed], "checked": [f"-I{root}/include", compiled]}
+
+    def build_model(compiler, model, kind, level):
+        output = build / f"{kind}_{model}_{compiler}{level}.o"
+        return cost_of([compiler, "-std=c++20", *checks[kind], level, "-c", example / f"{model}.cpp", "-o", output])[0]
+
+    table("Compiling the decoder, unchecked and checked", *COMPILERS)
+    for model, level in product(models, ("-O0", "-O2")):
+        costs = ([build_model(compiler, model, kind, level) for kind in checks] for compiler in COMPILERS)
+        row(f"{model}.cpp, {level}", *("{:.1f} s and {:.1f} s".format(*cost) for cost in costs))
+
+    objects = [build / f"{kind}_{model}_g++-O2.o" for kind, model in product(checks, models)]
+    sources = here / "decoder.cpp", example / "kernels.cpp", root / "include/conform/implementation.cpp"
+    command = ["g++", *FLAGS, compiled, "-O2", *sources, *objects]
+    options = "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=60", "--benchmark_min_time=0.005"
+    times = {name: run["cpu_time"] for name, run in google_benchmark("decoder", command, *options).items()}
+
+    # A step has as many checks at any width. At width 2 they stand out from the noise, which at 256 is larger than they are.
+    table("A decoding step at width 256", "Unchecked", "Checked", "Ratio", "The checks, timed at width 2", "Their share")
+    for model in models:
+        (small, without), (small_checked, with_checks) = ([times[f"step/{kind}_{model}/{width}"] for width in (2, 256)] for kind in checks)
+        cost = small_checked - small
+        row(model, duration(without), duration(with_checks), f"{with_checks / without:.3f}", duration(cost), f"{cost / without:.3%}")
+
+
+SECTIONS = {"instructions": instructions, "speed": speed, "growth": growth, "onnx": onnx, "build": build_time, "size": size, "decoder": decoder}
 wanted = sys.argv[3:] or SECTIONS
 if not set(wanted) <= set(SECTIONS):
     sys.exit(f"The sections are: {' '.join(SECTIONS)}")
