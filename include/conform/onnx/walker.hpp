@@ -4,6 +4,7 @@
 
 #include "conform/onnx/operators.hpp"
 #include "conform/onnx/reader.hpp"
+#include "conform/onnx/requirement_list.hpp"
 #include "conform/onnx/user_rules.hpp"
 
 namespace conform::detail::onnx {
