@@ -7,8 +7,8 @@ using Vector = std::vector<float>;
 
 // says 1, 2: scale: w axis 0 must be V but is D (V from x axis 0)
 // says 3: scale: the signature has no variable named M
-// says 4, 5, 7, 8, 10, 11: wrong shape for tensor: tensor axis 0 must be V but is D; expected [V]; they differ when
-// says 6, 9, 12, 13: wrong shape for tensor: tensor axis 0 must be V but is D;
+// says 4, 5, 7, 8, 10, 11, 13: wrong shape for tensor: tensor axis 0 must be V but is D; expected [V]; they differ when
+// says 6, 9, 12: wrong shape for tensor: tensor axis 0 must be V but is D; expected f32[V]; they differ when
 // says 14: narrow: x axis 0 must be at least
 // at most 16 lines
 constexpr auto same_length = rule<"scale(x: [N], w: [N]) -> [N]">;
