@@ -93,6 +93,8 @@ TEST_CASE("a signature does not divide by a factor that may be 0") {
   CHECK(answer("steps(x: [B*T]) -> [T]", "[0]") == "[?]");
   CHECK(answer("odd(x: [(B%A)*C]) -> []", "[8]") == "[]");
   CHECK(answer("sum(x: [B*(A+C)]) -> [A//C]", "[0]") == "[?]");
+  CHECK(answer("rest(x: [B, C], y: [(B+A)*C]) -> [A]", "[3,N];[N]") ==
+        "rest: a size must be at least 0 but is -2; a size is never negative");
 }
 
 TEST_CASE("a typed call finds a variable that a 0 hides from one axis, if another axis gives it") {

@@ -449,7 +449,10 @@ class solver : public store {
     const bool rest_divides = pool.is_whole(pool.apply(size_op::divide, rest, step));
     require(relation::divisible, rest_divides ? fixed : numerator, divisor, nullptr, holder.dim);
     require(falling ? relation::at_most : relation::at_least, fixed, base, nullptr, holder.dim);
-    return add_form(source::quotient, solution, numerator.dim, divisor.dim);
+    const int quotient = add_form(source::quotient, solution, numerator.dim, divisor.dim);
+    // A name that cancels can leave a negative number, although the bound above holds when that name is 0.
+    if (is_known(quotient) && dims[quotient].value < 0) require_nonnegative({quotient, -1});
+    return quotient;
   }
 
   constexpr operand symbolic(form f) { return {add_form(source::symbolic, f), -1}; }
