@@ -31,6 +31,17 @@ TEST_CASE("a swap is offered where it supplies the size that was expected") {
   CHECK(contract_error("[B,3,8]", {2, 8, 3}).hint == "swapping axes 1 and 2 of x would fit");
 }
 
+TEST_CASE("a rule that takes its own status keeps its diagnostic while a swap is tried") {
+  registry mine;
+  const auto probing = mine.add("probing(w: [3, N]) -> []", [](context& c) {
+    c.merge(c.input(0)[0], 4);
+    static_cast<void>(c.take_status());
+  });
+  const diagnostic error = infer(probing.value(), "[8,3]").error();
+  CHECK(error.actual_size == 8);
+  CHECK(error.hint == "its transpose would fit");
+}
+
 TEST_CASE("no swap is offered for meeting a divisor") {
   const diagnostic error = error_on("quantize(w: [R, 256*K]) -> [R, K]", "[8192,29568]");
   CHECK(error.kind == error_kind::divisibility);

@@ -13,6 +13,7 @@ constexpr bool fits_swapped(solver& e, index_list inputs, int i, int axis, const
   for (int a = 0; a < e.rank(inputs[i]); ++a) dims.push_back(e.axis(inputs[i], a));
   std::swap(dims[axis], dims[axis + 1]);
   const store::mark before = e.begin_changes();
+  outcome failure = std::move(e.failure);  // set aside, since the rule may take a status of its own
   e.failed = false;
   e.quiet = true;
   inputs[i] = add_unchecked_shape(e, dims, e.shapes[inputs[i]].element);
@@ -25,6 +26,7 @@ constexpr bool fits_swapped(solver& e, index_list inputs, int i, int axis, const
   e.undo(before);
   e.quiet = false;
   e.failed = true;
+  e.failure = std::move(failure);
   return fits;
 }
 
