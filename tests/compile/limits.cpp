@@ -80,8 +80,7 @@ static_assert(has(error_of<ops::concat, huge, shape_t<"[1]">>, "overflows 64 bit
 static_assert(has(error_of<reshape_with<"shape=[-2]">, huge>, "must be at least 0 but is -2"));
 static_assert(has(error_of<ops::chunk.with<{.chunks = 0}>(), huge>, "must be at least 1 but is 0"));
 static_assert(ops::concat.check(any_vector{INT64_MAX}, any_vector{1}).error().kind == error_kind::overflow);
-static_assert(ops::flatten.check(shape_t<"[?,?,?]">{INT64_MAX, 2, 0}).error().message() ==
-              "flatten: the sizes of an empty shape, without its zeros, multiply past 64 bits: "
-              "[9223372036854775807,2,0]");
+static_assert(ops::flatten.check(shape_t<"[?,?,?]">{INT64_MAX, 2, 1}).error().kind == error_kind::overflow);
+static_assert(ops::flatten(shape_t<"[?,?,?]">{INT64_MAX, 2, 0})[0] == 0);
 
 }  // namespace
