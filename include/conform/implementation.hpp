@@ -4,7 +4,7 @@
 // file with the same exception setting as the others.
 #include "conform/conform.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 template <auto Function, class R, class... Args>
 R compiled_once<Function, R (*)(Args...)>::compiled(Args... args) {
@@ -64,4 +64,4 @@ struct compiled_rules {
                                                       buffer_length<false>, buffer_length<true>>,
                             compiled_rules>::all;
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

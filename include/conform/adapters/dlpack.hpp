@@ -10,7 +10,7 @@
 #include "conform/contracts.hpp"
 
 // DLPack's tensors, on any device: only the descriptor is read.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 constexpr element_type dlpack_element(DLDataType type) {
@@ -84,4 +84,4 @@ struct tensor_traits<Managed> {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

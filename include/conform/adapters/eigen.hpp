@@ -10,7 +10,7 @@
 
 // Eigen's matrices, arrays, maps, refs, blocks and expressions. A shape is [rows, cols] in either storage order.
 // Eigen::Tensor is in eigen_tensor.hpp.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 template <>
 inline constexpr element_type element_type_of<Eigen::half> = element_type::f16;
@@ -56,4 +56,4 @@ struct tensor_traits<T> {
   static constexpr auto shape(const T& t) { return shape_at_rank<(rows == 1 || cols == 1 ? 1 : 2)>(t); }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

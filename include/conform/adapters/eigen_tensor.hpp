@@ -10,7 +10,7 @@
 #include "conform/adapters/eigen.hpp"
 
 // Eigen's Tensor module, which is slow to compile: Tensor, TensorFixedSize, TensorMap, TensorRef and expressions.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class Derived>
@@ -49,4 +49,4 @@ struct tensor_traits<T> {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -10,7 +10,7 @@
 #include "conform/contracts.hpp"
 
 // libtorch's tensors, on any device. Rank, sizes and element type are all known only at run time.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 template <>
 inline constexpr element_type element_type_of<c10::Half> = element_type::f16;
@@ -76,4 +76,4 @@ struct tensor_traits<Tensor> {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

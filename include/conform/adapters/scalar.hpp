@@ -6,7 +6,7 @@
 
 #include "conform/contracts/tensors.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // Stands for a C++ type whose element type is `Element`.
@@ -23,4 +23,4 @@ using known_scalar_t =
 template <element_type Element>
 inline constexpr element_type element_type_of<detail::scalar_of<Element>> = Element;
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -23,7 +23,7 @@ class half;
 
 // xtensor's containers, adaptors, views and expressions. The type keeps the sizes of an xtensor_fixed and the rank of
 // an xtensor; an xarray gives an any_shape.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class T>
@@ -57,4 +57,4 @@ struct tensor_traits<T> {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

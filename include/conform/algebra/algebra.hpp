@@ -3,7 +3,7 @@
 #include "conform/algebra/bounds.hpp"
 #include "conform/algebra/polynomials.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The normal form of size expressions. `%` and `min` are rewritten to `//` and `max`, so the atoms are names,
 // unknowns, floors, maxima, and sums that divide.
@@ -328,4 +328,4 @@ class algebra : public polynomials {
   small_vector<computed, 64> recent_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

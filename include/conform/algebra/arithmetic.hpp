@@ -6,7 +6,7 @@
 #include "conform/support/build_mode.hpp"
 
 // Checked 64-bit arithmetic: the one meaning of each operator of the notation.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 using std::int64_t;
 
@@ -52,4 +52,4 @@ constexpr bool compute(size_op op, int64_t a, int64_t b, int64_t& out) {
   return op != size_op::divide || rest == 0;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -3,7 +3,7 @@
 #include "conform/algebra/evaluator.hpp"
 #include "conform/algebra/polynomials.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Proves that an integer-valued form is never negative, by replacing floors and maxima with their bounds.
 // Names and unknowns are at least 0, and divisors at least 1. False means only "not proved".
@@ -98,4 +98,4 @@ class bounds {
   int fuel_ = 48;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

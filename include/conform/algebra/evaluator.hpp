@@ -2,7 +2,7 @@
 
 #include "conform/algebra/polynomials.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The value of a form at one point.
 class evaluator {
@@ -62,4 +62,4 @@ class evaluator {
   const int64_t* values_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

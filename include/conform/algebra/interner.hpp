@@ -6,7 +6,7 @@
 #include "conform/support/small_vector.hpp"
 #include "conform/support/text.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Identifies an interned piece of an expression. Equal structures have equal ids.
 // `no_form` is the result of overflow or of growth past a limit, and every operation passes it on.
@@ -196,4 +196,4 @@ class interner {
   std::int64_t work_ = 0;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -6,7 +6,7 @@
 #include "conform/algebra/interner.hpp"
 #include "conform/support/limits.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Sorted polynomials with rational coefficients and signed exponents, over atoms that are opaque here.
 class polynomials : public interner {
@@ -276,4 +276,4 @@ class polynomials : public interner {
   form small_numbers_[4]{};
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -3,7 +3,7 @@
 #include "conform/algebra/algebra.hpp"
 #include "conform/support/text.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // How tightly a piece of text holds together.
 enum class binding : unsigned char { sum, quotient, product, atom };
@@ -219,4 +219,4 @@ class printer {
   algebra& pool_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -3,7 +3,7 @@
 #include "conform/algebra/algebra.hpp"
 #include "conform/algebra/witness.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Proves that a form is 0 for all admissible values, where normalising alone does not show it.
 // Each step changes variables so that a floor or a maximum falls away. The new variables cover at least the
@@ -120,4 +120,4 @@ class prover {
   int64_t serial_ = 0;  // negative, apart from the owner's unknowns
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -5,7 +5,7 @@
 
 #include "conform/algebra/algebra.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // What admissible values of the names must satisfy: `value` is at least 0, or is a multiple of `divisor`.
 struct side_condition {
@@ -192,4 +192,4 @@ class witness {
   bool found_ = false;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 #include "conform/checkpoints/fit.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A stated size that the tensors contradict.
 struct wrong_size {
@@ -109,4 +109,4 @@ class size_blame {
   const stated_sizes& stated_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -10,7 +10,7 @@
 
 #include "conform/checkpoints/tables.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Fills a schema's tables, so that what is written alike is stored once.
 class schema_builder {
@@ -94,4 +94,4 @@ class schema_builder {
   std::unordered_set<std::string> relations_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -9,7 +9,7 @@
 #include "conform/checkpoints/schema.hpp"
 
 // `Config` is a parameter only so that a third argument in braces is always the given sizes.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // Solves the sizes of `schema` from the shapes of `tensors`, and reports every tensor that is missing, unexpected or
 // misshapen. `config` and `given` fix sizes, counts and options that are known from elsewhere; `given` wins.
@@ -42,4 +42,4 @@ result<checkpoint_report> identify_checkpoint(const std::vector<checkpoint_schem
   return identify_checkpoint(candidates, tensors, checkpoint_config(), given);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

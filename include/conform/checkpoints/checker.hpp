@@ -12,7 +12,7 @@
 #include "conform/checkpoints/findings.hpp"
 #include "conform/checkpoints/report.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 inline diagnostic shard_error(const text& evidence) {
   return {.kind = error_kind::structure,
@@ -209,4 +209,4 @@ class checkpoint_checker {
   checkpoint_fit fit_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

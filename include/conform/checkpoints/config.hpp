@@ -11,7 +11,7 @@
 
 #include "conform/notation/any_shape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // As much of a value as a schema can ask about.
@@ -76,4 +76,4 @@ class checkpoint_config {
   detail::config_values values_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

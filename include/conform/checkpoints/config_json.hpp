@@ -13,7 +13,7 @@
 #include "conform/checkpoints/json.hpp"
 
 // Needs nlohmann-json.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // Flattens JSON into dotted keys. Of a key that comes twice the last value holds, as in Python.
@@ -108,4 +108,4 @@ inline result<checkpoint_config> read_checkpoint_config(const std::filesystem::p
   return parse_checkpoint_config(*json, detail::shown_name(path.string()));
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

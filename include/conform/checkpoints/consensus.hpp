@@ -11,7 +11,7 @@
 
 #include "conform/checkpoints/sizes.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Tensors of one line that have one shape, and so stand or fall together.
 struct tensor_group {
@@ -164,4 +164,4 @@ class size_consensus {
   std::vector<bool> contested_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -16,7 +16,7 @@
 #include "conform/notation/scanner.hpp"
 
 // What the readers of all formats share.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct checkpoint_header {
   std::vector<checkpoint_tensor> tensors;  // with the outermost axis first, as in PyTorch
@@ -146,4 +146,4 @@ inline diagnostic overflowing_size(std::string_view tensor, const any_shape& sha
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -14,7 +14,7 @@
 #include "conform/checkpoints/problems.hpp"
 
 // Joins the problems that have one cause.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A name, cut at each number in it.
 struct name_with_numbers {
@@ -180,4 +180,4 @@ class finding_list {
   std::unordered_set<std::string_view> layers_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

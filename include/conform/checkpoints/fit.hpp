@@ -10,7 +10,7 @@
 #include "conform/checkpoints/roster.hpp"
 #include "conform/checkpoints/stated.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Positions in `stated_sizes::sizes`.
 using size_set = std::set<std::size_t>;
@@ -124,4 +124,4 @@ class checkpoint_fit {
   schema_values values_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

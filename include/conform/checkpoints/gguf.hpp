@@ -10,7 +10,7 @@
 #include "conform/checkpoints/file.hpp"
 #include "conform/checkpoints/gguf/parser.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 inline result<checkpoint_header> read_gguf_file(const std::filesystem::path& path) {
@@ -87,4 +87,4 @@ inline result<checkpoint_header> read_gguf(const std::filesystem::path& path) {
   return detail::read_gguf_shards(path.parent_path(), *shards);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -11,7 +11,7 @@
 #include "conform/checkpoints/checker.hpp"
 #include "conform/checkpoints/schema.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Chooses among schemas, or declines a checkpoint that is of none. It counts kinds of tensors and not tensors, or else
 // thousands of experts that two families name alike would hide that their attention differs.
@@ -219,4 +219,4 @@ class checkpoint_identifier {
   std::vector<bool> is_known_;  // to any schema, for each of the sample
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

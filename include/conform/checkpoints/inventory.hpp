@@ -14,7 +14,7 @@
 #include "conform/checkpoints/tables.hpp"
 #include "conform/checkpoints/tensor.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Tensors that have equal shapes refer to the same one.
 struct listed_tensor {
@@ -99,4 +99,4 @@ class tensor_inventory {
   std::vector<std::string> duplicates_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

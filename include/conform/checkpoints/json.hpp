@@ -7,7 +7,7 @@
 
 #include "conform/checkpoints/tensor.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The base of a class that takes nlohmann-json's events: it counts the depth and keeps the error that stops the parser.
 class json_events {
@@ -15,7 +15,8 @@ class json_events {
   bool binary(nlohmann::json::binary_t&) { return true; }  // never in text
 
   bool parse_error(std::size_t position, const std::string&, const nlohmann::json::exception& error) {
-    if (position > source_.size()) return stop(error_kind::syntax, "the JSON is truncated: it ends before it is complete");
+    if (position > source_.size())
+      return stop(error_kind::syntax, "the JSON is truncated: it ends before it is complete");
     // Of "[id] parse error at line 1, column 2: reason; last read: '...'", what a user needs.
     std::string reason(std::string_view(error.what()).substr(0, 240));
     reason = reason.substr(0, reason.find("; last read")).substr(reason.find("] ") + 2);
@@ -46,4 +47,4 @@ class json_events {
   std::string_view source_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

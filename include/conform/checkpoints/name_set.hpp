@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
-namespace conform::detail {
+#include "conform/support/build_mode.hpp"
+
+namespace CONFORM_NAMESPACE::detail {
 
 // A set of strings by open addressing. On 100,000 names the nodes of a standard set outgrow the processor's cache, and
 // take a quarter of the time of a whole check.
@@ -69,4 +71,4 @@ class name_set {
   std::vector<slot> slots_{fewest_slots, slot()};
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -10,7 +10,7 @@
 
 #include "conform/checkpoints/inventory.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct name_match {
   std::size_t line;
@@ -186,4 +186,4 @@ class matched_names : public name_lookup {
   std::vector<int64_t> counts_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

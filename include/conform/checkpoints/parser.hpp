@@ -17,7 +17,7 @@
 // heads from num_attention_heads or n_head else 1                      # a size from the configuration
 // model_type is llama|mistral                                          # the configurations that the schema is for
 // ignore vision_tower.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 class schema_parser {
  public:
@@ -334,4 +334,4 @@ class schema_parser {
   std::unordered_set<std::string> taken_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -12,7 +12,7 @@
 #include "conform/checkpoints/report.hpp"
 #include "conform/support/nearest.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // What problems share if they have one cause.
 struct problem_cause {
@@ -187,4 +187,4 @@ class problem_list {
   std::size_t unexpected_ = 0;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -9,7 +9,7 @@
 
 #include "conform/checkpoints/names.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The lists of a schema that a configuration gives, by variable.
 using schema_lists = std::map<std::size_t, std::set<int64_t>>;
@@ -129,4 +129,4 @@ class range_solver {
   std::size_t length_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

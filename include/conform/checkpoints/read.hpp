@@ -11,7 +11,7 @@
 #include "conform/checkpoints/schema.hpp"
 
 // Every reader. Needs nlohmann-json.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // `read_gguf` or `read_safetensors`, by the content of the file.
 inline result<checkpoint_header> read_checkpoint(const std::filesystem::path& path) {
@@ -34,4 +34,4 @@ inline result<checkpoint_schema> read_checkpoint_schema(const std::filesystem::p
   return schema;
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -9,7 +9,7 @@
 
 #include "conform/contracts/scope.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // The value of one of a schema's names.
 struct checkpoint_size {
@@ -95,4 +95,4 @@ struct checkpoint_report {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

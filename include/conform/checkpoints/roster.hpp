@@ -8,7 +8,7 @@
 
 #include "conform/checkpoints/ranges.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Why a tensor whose name is in the schema is not expected.
 struct exclusion {
@@ -195,4 +195,4 @@ class tensor_roster {
   std::vector<double> present_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

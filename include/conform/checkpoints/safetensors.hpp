@@ -11,7 +11,7 @@
 #include "conform/checkpoints/safetensors/layout.hpp"
 
 // Needs nlohmann-json.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct safetensors_header {
   std::vector<checkpoint_tensor> tensors;
@@ -107,4 +107,4 @@ inline result<safetensors_header> read_safetensors(const std::filesystem::path& 
   return detail::safetensors_reader().read(path);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

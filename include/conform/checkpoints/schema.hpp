@@ -6,7 +6,7 @@
 
 #include "conform/checkpoints/parser.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // The names and shapes that a checkpoint must have. `family` is what a report calls it.
 //
@@ -50,4 +50,4 @@ class checkpoint_schema {
   std::string family_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -10,7 +10,7 @@
 #include "conform/checkpoints/schemas/recurrent.hpp"
 
 // The tensors of published models, named as Hugging Face Transformers, PyTorch and llama.cpp save them.
-namespace conform::schemas {
+namespace CONFORM_NAMESPACE::schemas {
 
 // Each under any prefix, for `identify_checkpoint`. Where names and shapes cannot tell two apart, the first is chosen.
 inline std::vector<checkpoint_schema> all() {
@@ -43,4 +43,4 @@ inline std::vector<checkpoint_schema> all() {
   return out;
 }
 
-}  // namespace conform::schemas
+}  // namespace CONFORM_NAMESPACE::schemas

@@ -9,7 +9,7 @@
 #include "conform/checkpoints/inventory.hpp"
 #include "conform/contracts/ledger.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A formula in the notation, with each option that `values` has put in.
 inline text formula_text(const schema_tables& schema, std::size_t formula, const schema_values& values = {}) {
@@ -109,4 +109,4 @@ class schema_sizes {
   ledger ledger_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

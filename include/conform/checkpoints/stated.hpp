@@ -14,7 +14,7 @@
 #include "conform/inference/context.hpp"
 #include "conform/support/nearest.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Whether the key's text, or one in its list, fits one of the query's patterns. A pattern may start with `*`.
 inline bool fits_patterns(const config_value& value, const config_query& query) {
@@ -168,4 +168,4 @@ class stated_sizes {
   std::map<std::pair<std::string, bool>, std::size_t> keyed_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

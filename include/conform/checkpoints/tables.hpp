@@ -11,7 +11,7 @@
 #include "conform/support/small_vector.hpp"
 
 // A parsed schema. Its records refer to each other by index.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct schema_variable {
   // An option and a flag are 1 or 0. The tensors that are there decide an option, but never a flag.
@@ -199,4 +199,4 @@ struct schema_tables {
   bool any_prefix = false;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

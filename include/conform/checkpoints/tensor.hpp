@@ -10,7 +10,7 @@
 
 #include "conform/notation/any_shape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct checkpoint_tensor {
   std::string name;
@@ -97,4 +97,4 @@ inline std::optional<int64_t> times_elements(int64_t factor, const any_shape& sh
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

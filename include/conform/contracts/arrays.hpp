@@ -11,7 +11,7 @@
 #include <utility>
 
 // The tensors that need no adapter: arrays, spans and vectors of numbers.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class T>
@@ -132,6 +132,8 @@ struct tensor_traits<std::array<T, N>> {
 template <detail::numbers T, std::size_t Extent>
 struct tensor_traits<std::span<T, Extent>> {
   static constexpr auto shape(std::span<T, Extent> s) {
+    // No object is that large, and saying so spares each caller the check for a negative size.
+    if (s.size() > PTRDIFF_MAX) __builtin_unreachable();
     return detail::number_block<std::remove_cv_t<T>>::shape(detail::axis_of<detail::signed_extent(Extent)>(s.size()));
   }
 };
@@ -143,4 +145,4 @@ struct tensor_traits<Vector> {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -10,7 +10,7 @@
 #include "conform/contracts/kernel_arguments.hpp"
 #include "conform/contracts/kernel_outputs.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // The rule's side of a checked call: it picks its inputs and sizes out of the arguments, and gives its outputs.
@@ -235,4 +235,4 @@ constexpr auto checked(const configured_rule<Definition>& configured, Kernel ker
   return checked_function(configured, std::move(kernel));
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 #include <string_view>
 
 // The one rule behind every contract, whether its expected shape is a pattern, a value or another tensor.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // What an expected shape cannot say by itself.
 struct contract_terms {
@@ -241,4 +241,4 @@ constexpr any_shape without_names(const any_shape& shape, std::uint64_t axes) {
   return out;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -9,7 +9,7 @@
 #include "conform/contracts/view.hpp"
 
 // Which arguments of a checked function its rule sees, and what its kernel gets for each.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 template <class T>
 concept left_out = std::same_as<T, absent> || std::same_as<T, std::nullopt_t> || std::same_as<T, std::nullptr_t>;
@@ -136,4 +136,4 @@ struct argument_roles {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

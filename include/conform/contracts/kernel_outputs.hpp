@@ -9,7 +9,7 @@
 #include "conform/contracts/typed_contract.hpp"
 
 // Holds a kernel's outputs to the shapes that its rule gave.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The contract on output `Index` of a kernel. What it returns is the kernel's fault, and a parameter the caller's.
 template <const signature_view& Signature, int Index, bool IsParameter>
@@ -105,4 +105,4 @@ constexpr void check_outputs(const any_shapes& expected, const auto& made, std::
   }
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

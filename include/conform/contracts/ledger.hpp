@@ -7,7 +7,7 @@
 #include "conform/contracts/contract.hpp"
 #include "conform/engine/known_sizes.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Runs contracts on values, and remembers what their names turned out to be. A failure leaves it as it was.
 class ledger {
@@ -90,4 +90,4 @@ class ledger {
   small_vector<pack> packs_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

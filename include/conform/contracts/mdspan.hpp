@@ -10,7 +10,7 @@
 #include "conform/contracts/tensors.hpp"
 
 // Anything shaped like std::mdspan, without its header.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class Dim>
@@ -46,4 +46,4 @@ constexpr Extents<Index, detail::extent_of<Dims>()...> to_extents(const shape<Di
   }(std::make_integer_sequence<int, sizeof...(Dims)>());
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

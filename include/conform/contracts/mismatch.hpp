@@ -9,7 +9,7 @@
 
 // Says why a view does not convert to another. A failed assertion would make `std::is_convertible` an error, so the
 // conversion is deleted instead, and has the sentence as a template argument for the compiler to print.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 template <fixed_string... Words>
 struct because;
@@ -72,4 +72,4 @@ struct mismatch_of {
 template <class From, class To>
 using mismatch = typename mismatch_of<From, To>::type;
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

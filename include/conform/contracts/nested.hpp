@@ -15,7 +15,7 @@
 
 // Nested state: tuples, Hana maps, structs adapted to Hana, optionals, vectors and string maps of tensors or shapes.
 // Anything else is a leaf that is not a tensor.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 constexpr void add_child(shape_tree& tree, std::string_view name, shape_tree child) {
@@ -182,4 +182,4 @@ constexpr void assert_state_is_compatible(const Expected& expected, const State&
   }
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

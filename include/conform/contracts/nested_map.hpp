@@ -14,7 +14,7 @@
 
 #include "conform/contracts/nested.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // The same container, of another type.
@@ -138,4 +138,4 @@ constexpr auto map_leaves(const T& structure, Function&& function) {
   return detail::leaf_mapper<std::remove_reference_t<Function>>(function)(structure);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -9,7 +9,7 @@
 #include "conform/contracts/typed_contract.hpp"
 #include "conform/contracts/view.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class Source, class Tensor>
@@ -111,4 +111,4 @@ struct tensor_traits<owned<Tensor, Pattern>> {
   static constexpr bool is_absent(const owned<Tensor, Pattern>& t) { return !t; }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

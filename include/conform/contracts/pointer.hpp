@@ -9,7 +9,7 @@
 #include "conform/contracts/arrays.hpp"
 #include "conform/contracts/mismatch.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 template <class T, shape_like Shape>
 class shaped_pointer;
@@ -226,4 +226,4 @@ constexpr auto view_as(Buffer&& buffer, const Shape& shape,
   return shaped_pointer<element, Shape>(all.data(), shape);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -12,7 +12,7 @@
 #include "conform/contracts/typed_contract.hpp"
 #include "conform/contracts/view.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 constexpr std::size_t length_before_where(std::string_view pattern) {
@@ -147,4 +147,4 @@ class size_scope {
   detail::ledger sizes_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

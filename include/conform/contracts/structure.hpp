@@ -20,7 +20,7 @@
 #include "conform/contracts/typed_contract.hpp"
 
 // Tells the kinds of nested structure apart and takes each to pieces, without the headers of most.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 enum class nesting : unsigned char {
   tree,
@@ -135,4 +135,4 @@ constexpr void for_each_child(T& whole, const Visit& visit) {
   }
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -9,7 +9,7 @@
 
 #include "conform/contracts/ledger.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 enum class tree_kind : unsigned char {
   absent,  // an optional part left out
@@ -362,4 +362,4 @@ constexpr result<void> check_state_is_compatible(const shape_tree& expected, con
   return detail::tree_comparison(false).run(expected, state, name);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

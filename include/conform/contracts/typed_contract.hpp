@@ -11,7 +11,7 @@
 #include "conform/contracts/contract.hpp"
 
 // A contract as a typed call: refuted by the compiler, or else planned by it.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // What a contract can be put on: a tensor, or a shape.
 template <class T>
@@ -260,4 +260,4 @@ using value_contract =
     typed_contract<fixed_terms<"", ComparesElement>, Expected, shape_near_t<static_rank<Expected>, T>>;
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include "conform/contracts/mismatch.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 template <class Tensor, shape_like Shape>
 class shaped_view;
@@ -204,4 +204,4 @@ template <class T, class Shape>
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

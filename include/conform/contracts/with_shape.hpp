@@ -12,7 +12,7 @@
 
 // Each contract is a compile error where the types refute it, free where they prove it, and otherwise a check that
 // throws `shape_error`. On a tensor it returns a `shaped_view`, and on a shape the refined shape.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // with_shape<"[T,B,128]">(x, "x"). A name binds to a `?` or to a known size; only another name refutes it.
 template <fixed_string Pattern, has_shape T>
@@ -196,4 +196,4 @@ class shaped : public detail::parameter_view<Tensor, Pattern> {
   }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

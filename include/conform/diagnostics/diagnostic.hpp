@@ -8,7 +8,7 @@
 #include "conform/support/small_vector.hpp"
 #include "conform/support/text.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
@@ -167,4 +167,4 @@ constexpr text counted(long long count, std::string_view noun) {
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 #include "conform/diagnostics/diagnostic.hpp"
 #include "conform/diagnostics/shape_error.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // The diagnostic lives on the heap so that a success costs one null pointer.
@@ -190,4 +190,4 @@ class [[nodiscard]] result {
   result<void, Error> status_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

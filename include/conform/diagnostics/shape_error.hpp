@@ -7,7 +7,7 @@
 
 #include "conform/diagnostics/shape_failure.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // Thrown by a failed check. `what()` is the diagnostic's message.
 class [[gnu::visibility("default")]] shape_error : public std::exception {
@@ -97,4 +97,4 @@ inline void raise_misuse(const char* what, std::source_location where) {
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

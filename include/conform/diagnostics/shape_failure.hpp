@@ -7,7 +7,7 @@
 
 #include "conform/diagnostics/diagnostic.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // What a failed check gives in the minimal mode, in place of a diagnostic. It owns no memory.
 struct shape_failure {
@@ -62,4 +62,4 @@ inline failure_handler set_failure_handler(failure_handler handler) {
   return before;
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/engine/lowering.hpp"
 
 // Argument types as plain data, so that one non-template function lowers them at either stage.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct dim_descriptor {
   int64_t size;  // if it is held at run time, -1, or -2 minus its bound
@@ -127,4 +127,4 @@ constexpr int64_t most_elements(const argument_descriptor& type) {
   return e.most_of(product);
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -3,7 +3,7 @@
 #include "conform/diagnostics/diagnostic.hpp"
 #include "conform/engine/store.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Fills in diagnostics for one frame: it names inputs, quotes recipes as formulas, and traces sizes to their origins.
 // Nothing is recorded for it while a rule succeeds; it finds everything by search.
@@ -290,4 +290,4 @@ class explainer {
   bool shares_names_ = false;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

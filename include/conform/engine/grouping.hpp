@@ -2,7 +2,7 @@
 
 #include "conform/engine/store.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Whether two rows of sizes fall, from the left, into groups of equal size that are one to one, one to many or many to
 // one. Only then does a reshape from one to the other keep every element with its neighbours.
@@ -133,4 +133,4 @@ class grouping {
   small_vector<int> dead_ends_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

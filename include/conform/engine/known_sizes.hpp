@@ -5,7 +5,7 @@
 
 #include "conform/engine/lowering.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The values that names and expressions have turned out to have, and who said so. It is a value that outlives any
 // solver. Each operation reads only the facts that share a name with it, and a failure leaves it as it was.
@@ -312,4 +312,4 @@ class known_sizes {
   small_vector<int> slots_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

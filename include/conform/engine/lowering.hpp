@@ -7,7 +7,7 @@
 
 // Brings text and values into a context. Shapes arrive unchecked, so that the rule that first takes one can name
 // the input whose size is impossible.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A number that goes by the expression in `symbol`: the B=32 of the notation.
 constexpr int labelled(solver& e, int symbol, int64_t value) {
@@ -160,4 +160,4 @@ constexpr void admit(solver& e, int shape, int input) {
   }
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

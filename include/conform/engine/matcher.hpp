@@ -4,7 +4,7 @@
 #include "conform/engine/shape_conditions.hpp"
 #include "conform/notation/signature.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Matches the inputs of the running rule against its signature, and builds the outputs that it declares.
 // It states the conditions that a rule written as a function would, so both get the same diagnostics.
@@ -329,4 +329,4 @@ class matcher {
   small_vector<int> unranked_;  // inputs to try again
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

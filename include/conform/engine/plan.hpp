@@ -3,7 +3,7 @@
 #include "conform/engine/descriptors.hpp"
 #include "conform/engine/program.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 enum class dim_kind : unsigned char { fixed, dynamic, named, named_fixed, expression, bounded, ordered, ordered_fixed };
 
@@ -188,4 +188,4 @@ class plan_builder {
   int char_count_ = 0;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

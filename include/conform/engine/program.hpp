@@ -3,7 +3,7 @@
 #include "conform/engine/steps.hpp"
 #include "conform/engine/store.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Turns what a context recorded into a program over real sizes. A dimension is computed by its recipe, as the rule
 // would compute it, and a name from the sizes that were given under it.
@@ -265,4 +265,4 @@ class program_builder {
   small_vector<equation> given_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -9,7 +9,7 @@
 
 // What a context stores. Records refer to each other by index, with -1 for none.
 // They have no default values, so that a fresh context touches none of its inline storage.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 inline constexpr int most_typed_outputs = 128;
 
@@ -165,4 +165,4 @@ struct frame_record {
   bool mixes_elements;  // its inputs need not agree on an element type
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -3,7 +3,7 @@
 #include "conform/engine/shape_conditions.hpp"
 
 // A reshape that only splits and merges, and what to say of one that would do more.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 class regrouper {
  public:
@@ -140,4 +140,4 @@ class regrouper {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -2,7 +2,7 @@
 
 #include "conform/engine/solver.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Where the right operand of an expression's last operation starts.
 constexpr int right_operand(const size_token* tokens, const size_syntax& size) {
@@ -44,4 +44,4 @@ constexpr void require_relation(solver& e, const size_token* tokens, relation_sy
   e.require(is_upper ? relation::at_most : relation::at_least, left, right);
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

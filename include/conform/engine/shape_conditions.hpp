@@ -3,7 +3,7 @@
 #include "conform/engine/solver.hpp"
 
 // Conditions on a shape as a whole: its rank and its element type.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A shape, and the input of the running rule through which it was reached, or -1.
 struct shape_operand {
@@ -97,4 +97,4 @@ constexpr void require_integer_element(solver& e, shape_operand given) {
   compiled_once<&refuse_element>::call(e, given, "an integer type", {-1, -1});
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -6,7 +6,7 @@
 #include "conform/engine/grouping.hpp"
 #include "conform/engine/store.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Judges conditions on dimensions: each is proved, refuted, or left open and judged again when more is known.
 // Equations bind unknowns. The first failure is kept, and nothing is judged after it.
@@ -486,4 +486,4 @@ class solver : public store {
   bool waking_ = false;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

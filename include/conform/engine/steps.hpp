@@ -6,7 +6,7 @@
 #include "conform/engine/records.hpp"
 
 // Straight-line programs over real sizes, and running them without the engine or the heap.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 enum class step_kind : unsigned char {
   constant,
@@ -157,4 +157,4 @@ struct program {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -9,7 +9,7 @@
 #include "conform/engine/records.hpp"
 #include "conform/notation/any_shape.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A table whose changes since a mark can be undone.
 template <class Record, int Inline>
@@ -495,4 +495,4 @@ class store {
   small_vector<text> printed_;  // an expression links to its text, since every piece of a split prints it again
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -5,7 +5,7 @@
 #include "conform/engine/lowering.hpp"
 
 // "Its transpose would fit", for every rule: found by running the rule again with two neighbouring axes swapped.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // `e` has failed, and is left as it was.
 constexpr bool fits_swapped(solver& e, index_list inputs, int i, int axis, const auto& run) {
@@ -70,4 +70,4 @@ constexpr void suggest_swap(solver& e, const index_list& inputs, const auto& run
   }
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -4,7 +4,7 @@
 
 #include "conform/notation/scanner.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // One `name=value` of an attribute text. The value is [begin, end), without surrounding space.
 struct attribute_entry {
@@ -63,4 +63,4 @@ class attribute_splitter {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -10,7 +10,7 @@
 
 // Field types for a rule's options, beside bool, std::int64_t, double, element_type and enums.
 // Each may be left unset. Their members are public only so that options can be template arguments.
-namespace conform::opt {
+namespace CONFORM_NAMESPACE::opt {
 
 struct integer {
   std::int64_t number = 0;
@@ -117,4 +117,4 @@ struct named_sizes {
   constexpr named_sizes(const S& value) : list(value) {}
 };
 
-}  // namespace conform::opt
+}  // namespace CONFORM_NAMESPACE::opt

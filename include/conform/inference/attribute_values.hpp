@@ -6,7 +6,7 @@
 #include "conform/notation/scanner.hpp"
 
 // For each type of attribute: what a diagnostic calls it, how it prints, how it keys a plan, and how it is read.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 inline constexpr std::string_view open_ended = "sizes under any other names";
 
@@ -134,4 +134,4 @@ constexpr void read_attribute(scanner& in, opt::integers& field) {
   field.count = 0;
   read_list(in, [&] { field.push_back(in.signed_number()); });
 }
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

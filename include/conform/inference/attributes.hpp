@@ -11,7 +11,7 @@
 #include "conform/support/list_view.hpp"
 #include "conform/support/nearest.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // One attribute of a rule, as a registry lists it.
 struct attribute_info {
@@ -348,4 +348,4 @@ class attributes {
   small_vector<attribute_info> listing_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

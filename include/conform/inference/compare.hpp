@@ -7,7 +7,7 @@
 #include "conform/diagnostics/result.hpp"
 #include "conform/notation/syntax.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 enum class verdict : unsigned char { equal, differ, unknown };
 
@@ -82,4 +82,4 @@ constexpr result<comparison> explain_comparison(std::string_view lhs, std::strin
 // The verdict alone. Malformed text throws `shape_error`.
 constexpr verdict compare(std::string_view lhs, std::string_view rhs) { return explain_comparison(lhs, rhs)->verdict; }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

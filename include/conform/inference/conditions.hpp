@@ -7,7 +7,7 @@
 #include "conform/inference/context.hpp"
 
 // What a graph still has to satisfy once it is inferred, and checking that against real sizes.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // The real size of a name or a dimension, or the real sizes of a shape.
 struct real_size {
@@ -177,4 +177,4 @@ constexpr result<void> check_conditions(context& c, const small_vector<real_size
   return c.take_status();
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

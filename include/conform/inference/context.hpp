@@ -6,7 +6,7 @@
 #include "conform/inference/context_shapes.hpp"
 #include "conform/inference/context_values.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // What the rest of the library may do with a context beyond its public members.
 struct access {
@@ -49,4 +49,4 @@ struct access {
   return shapes;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

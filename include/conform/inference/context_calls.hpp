@@ -7,7 +7,7 @@
 #pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
 
 // The members of `context` that run rules and serve them. context_class.hpp says what each does.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 constexpr result<void> context::status() const {
   if (!e_.failed) return {};
@@ -252,6 +252,6 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
   e_.fail(error_kind::output_unset, {"the rule never set output ", detail::either(name.empty(), text::of(i), name)});
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE
 
 #pragma GCC diagnostic pop

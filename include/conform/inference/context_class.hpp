@@ -7,7 +7,7 @@
 #include "conform/inference/rule_call.hpp"
 
 // Every member of `context`. Include context.hpp, which also has their definitions.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 using input_list = list_view<shape_handle>;
 
@@ -410,4 +410,4 @@ class context {
   call_state* call_ = nullptr;  // of the rule that is running
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

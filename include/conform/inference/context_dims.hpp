@@ -6,7 +6,7 @@
 #pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
 
 // The members of `context` that work on dimensions. context_class.hpp says what each does.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 constexpr dim_handle context::parse_dim(std::string_view notation) {
   const operand dim{detail::lower_size(e_, notation), -1};
@@ -183,6 +183,6 @@ constexpr const detail::operand* context::extreme(size_op op, const operand& a, 
   return is(a, 0) ? &a : neutral(b, b, 0);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE
 
 #pragma GCC diagnostic pop

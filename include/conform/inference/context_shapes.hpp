@@ -6,7 +6,7 @@
 #pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
 
 // The members of `context` that work on shapes. context_class.hpp says what each does.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 constexpr shape_handle context::make_shape(std::initializer_list<dim_or_size> dims, element_type element) {
   return build(dims.begin(), static_cast<std::int64_t>(dims.size()), element);
@@ -244,6 +244,6 @@ constexpr shape_handle context::link_unknown(shape_handle a, shape_handle b) {
   return a;
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE
 
 #pragma GCC diagnostic pop

@@ -3,7 +3,7 @@
 #include "conform/inference/context_class.hpp"
 
 // The members of `context` that work on constants and resources. context_class.hpp says what each does.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 constexpr shape_handle context::with_values(shape_handle shape, std::initializer_list<dim_or_size> values) {
   dim_list list;
@@ -162,4 +162,4 @@ constexpr bool context::same_values(const attachment_record& a, const attachment
   return same;
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -4,7 +4,7 @@
 
 #include "conform/inference/context.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // What defines a rule:
 //
@@ -148,4 +148,4 @@ constexpr erased_rule erase(const erased_options* options = nullptr, std::string
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 #include "conform/engine/shape_conditions.hpp"
 #include "conform/notation/any_shape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 class dim_handle;
 class dim_or_size;
@@ -345,4 +345,4 @@ constexpr dim_handle operator%(A a, B b) {
   return detail::operate(detail::size_op::modulo, a, b);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -8,7 +8,7 @@
 #include "conform/inference/synonyms.hpp"
 #include "conform/support/nearest.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // An input or an output, as a registry lists it.
 struct port_info {
@@ -294,4 +294,4 @@ class registry {
   mutable link root_{};
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 #include "conform/inference/attributes.hpp"
 
 // What a context needs in order to run a rule.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 class context;
 
@@ -107,4 +107,4 @@ class running {
 };
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/support/limits.hpp"
 #include "conform/support/text.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The names that frameworks give to ops whose shapes one rule already describes.
 struct synonyms {
@@ -63,4 +63,4 @@ constexpr text synonym_hint(std::string_view name, const Names& rules) {
   return {};
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

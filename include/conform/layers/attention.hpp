@@ -9,7 +9,7 @@
 #include "conform/rules/concat.hpp"
 #include "conform/rules/reshape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace layers {
 
 // For step-wise decoding: the keys and values of earlier steps are kept as the state `key` and `value`.
@@ -286,4 +286,4 @@ class additive_attention : public layer {
 };
 
 }  // namespace layers
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

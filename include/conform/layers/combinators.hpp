@@ -12,7 +12,7 @@
 #include "conform/rules/matmul.hpp"
 
 // Layers made of layers, on Trax's data stack. Item 0 is the top.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 constexpr layers::data_stack items_of(const layers::data_stack& all, int first, int count) {
@@ -357,4 +357,4 @@ class with_precision : public layer {
 };
 
 }  // namespace layers
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -12,7 +12,7 @@
 #include "conform/rules/resize.hpp"
 
 // Layers without state. Their options give the names of their parameters, and an empty name leaves out a bias.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // Parameters take the type of the activations, so no rule would object to integers.
@@ -309,4 +309,4 @@ class convolution : public layer {
 };
 
 }  // namespace layers
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -9,7 +9,7 @@
 #include "conform/layers/dense.hpp"
 #include "conform/rules/selection.hpp"
 
-namespace conform::layers {
+namespace CONFORM_NAMESPACE::layers {
 
 struct expert_options {
   layer_size per_token = 1;  // how many experts the router picks
@@ -41,4 +41,4 @@ class mixture_of_experts : public layer {
   expert_options options_;
 };
 
-}  // namespace conform::layers
+}  // namespace CONFORM_NAMESPACE::layers

@@ -8,7 +8,7 @@
 #include "conform/layers/trace.hpp"
 
 // A layer from any rule, and parameters to feed it.
-namespace conform::layers {
+namespace CONFORM_NAMESPACE::layers {
 
 // Applies a rule to the top items. By default it takes the inputs that the rule requires and gives all its outputs.
 // An arity can add optional inputs, count variadic ones, or keep only the first outputs.
@@ -73,4 +73,4 @@ class parameter : public layer {
   layer_size sizes_[capacity]{};
 };
 
-}  // namespace conform::layers
+}  // namespace CONFORM_NAMESPACE::layers

@@ -6,11 +6,11 @@
 
 #include "conform/contracts/tree.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 class item_operations;
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail
 
-namespace conform::layers {
+namespace CONFORM_NAMESPACE::layers {
 
 class trace;
 struct field;
@@ -118,4 +118,4 @@ constexpr item item::find(std::string_view name, int hint) const {
   return {};
 }
 
-}  // namespace conform::layers
+}  // namespace CONFORM_NAMESPACE::layers

@@ -6,7 +6,7 @@
 
 #include "conform/layers/item.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct same_shape {
   static constexpr std::string_view signature = "same_shape(expected: E[...axes], actual: E[...axes])";
@@ -154,4 +154,4 @@ class item_operations {
   field_list fields_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -11,15 +11,15 @@
 #include "conform/layers/item.hpp"
 #include "conform/types/dim.hpp"
 
-namespace conform::limits {
+namespace CONFORM_NAMESPACE::limits {
 
 inline constexpr int copies = 65536;        // of a repeated layer, or shards of a parameter
 inline constexpr int layer_runs = 1 << 21;  // in one trace
 inline constexpr int parameters = 1 << 21;  // tensors of one model
 
-}  // namespace conform::limits
+}  // namespace CONFORM_NAMESPACE::limits
 
-namespace conform::layers {
+namespace CONFORM_NAMESPACE::layers {
 
 // A size that a layer is built with: `64`, `"D"`, `"4*D"`, `"?"`, a number read at run time, or a dimension.
 // Read it with `trace::size`. Like every text that a layer holds, an expression must outlive the layer.
@@ -139,4 +139,4 @@ constexpr Layer named(std::string_view name, std::string_view state_name, Layer 
   return l;
 }
 
-}  // namespace conform::layers
+}  // namespace CONFORM_NAMESPACE::layers

@@ -5,7 +5,7 @@
 
 #include "conform/inference/context.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // `trans_3` from `trans_{i}`
@@ -188,4 +188,4 @@ class parameter_tree {
 };
 
 }  // namespace layers
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -7,7 +7,7 @@
 
 #include "conform/layers/trace.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace layers {
 
 struct prediction {
@@ -112,4 +112,4 @@ template <const auto& Layer>
 inline constexpr basic_rule<detail::layer_rule<Layer>> as_rule{};
 
 }  // namespace layers
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

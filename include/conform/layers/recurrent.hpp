@@ -6,7 +6,7 @@
 #include "conform/layers/dense.hpp"
 #include "conform/rules/block_recurrent.hpp"
 
-namespace conform::layers {
+namespace CONFORM_NAMESPACE::layers {
 
 // x [B,I], {c [B,units], m [B,units]} -> m, {c, m}. Parameters: wm [I+units,4*units], b [4*units].
 class lstm_cell : public layer {
@@ -108,4 +108,4 @@ struct gru : recurrent<gru_cell> {
       : recurrent("gru", gru_cell(units, where), options, where) {}
 };
 
-}  // namespace conform::layers
+}  // namespace CONFORM_NAMESPACE::layers

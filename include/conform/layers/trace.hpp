@@ -12,7 +12,7 @@
 #include "conform/layers/layer.hpp"
 #include "conform/layers/parameters.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // The rule that runs a layer. What it reports is the layer's own failure.
@@ -498,4 +498,4 @@ class trace : public detail::item_operations {
 };
 
 }  // namespace layers
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

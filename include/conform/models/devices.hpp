@@ -7,7 +7,7 @@
 #include "conform/layers/pseudo_call.hpp"
 
 // Feeding one batch to several devices.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct split_rows {
@@ -63,4 +63,4 @@ constexpr result<std::int64_t> infeed_limit(std::int64_t per_device, std::int64_
 }
 
 }  // namespace models
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

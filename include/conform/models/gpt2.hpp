@@ -6,7 +6,7 @@
 
 #include "conform/layers.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // [...,3*D] -> q, k, v [...,D]
@@ -74,4 +74,4 @@ class gpt2 : public layers::layer {
 };
 
 }  // namespace models
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -8,7 +8,7 @@
 #include "conform/models/translation.hpp"
 
 // Lingvo's Insertion Transformer, which learns to fill in a canvas of tokens sampled from the source and the target.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct sample_canvas {
@@ -147,4 +147,4 @@ class insertion : public layers::layer {
 };
 
 }  // namespace models
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

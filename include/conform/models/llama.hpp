@@ -6,7 +6,7 @@
 
 #include "conform/layers.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Llama with any feed-forward layer, which must have a name.
 constexpr layers::data_stack run_llama(layers::trace& t, const layers::data_stack& in, const auto& m, const auto& mlp) {
@@ -23,9 +23,9 @@ constexpr layers::data_stack run_llama(layers::trace& t, const layers::data_stac
   return with_precision({m.element, m.element}, whole).forward(t, {t.context().with_rank(in[0], 2)});
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail
 
-namespace conform::models {
+namespace CONFORM_NAMESPACE::models {
 
 // The defaults are those of Llama-3-8B.
 struct llama_config {
@@ -59,4 +59,4 @@ class llama : public layers::layer {
   llama_config config_;
 };
 
-}  // namespace conform::models
+}  // namespace CONFORM_NAMESPACE::models

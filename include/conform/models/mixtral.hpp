@@ -6,7 +6,7 @@
 
 #include "conform/models/llama.hpp"
 
-namespace conform::models {
+namespace CONFORM_NAMESPACE::models {
 
 // The defaults are those of Mixtral-8x7B.
 struct mixtral_config {
@@ -43,4 +43,4 @@ class mixtral : public layers::layer {
   mixtral_config config_;
 };
 
-}  // namespace conform::models
+}  // namespace CONFORM_NAMESPACE::models

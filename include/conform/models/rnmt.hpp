@@ -7,7 +7,7 @@
 #include "conform/models/translation.hpp"
 
 // Lingvo's recurrent translation model: bidirectional LSTMs, then LSTMs with additive attention.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace models {
 
 // The defaults are Lingvo's test configuration.
@@ -207,4 +207,4 @@ constexpr beam_search<rnmt_step> rnmt_search(const rnmt_config& config = {},
 }
 
 }  // namespace models
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

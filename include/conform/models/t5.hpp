@@ -7,7 +7,7 @@
 
 #include "conform/layers.hpp"
 
-namespace conform::models {
+namespace CONFORM_NAMESPACE::models {
 
 // The defaults are those of T5-small. Version 1.1 and Flan-T5 are gated and not tied.
 struct t5_config {
@@ -78,4 +78,4 @@ class t5 : public layers::layer {
   t5_config config_;
 };
 
-}  // namespace conform::models
+}  // namespace CONFORM_NAMESPACE::models

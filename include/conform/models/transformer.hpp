@@ -8,7 +8,7 @@
 #include "conform/models/translation.hpp"
 
 // Lingvo's Transformer for translation. It takes batch-major input and works time-major.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace models {
 
 // The defaults are Lingvo's test configuration.
@@ -145,4 +145,4 @@ constexpr beam_search<transformer_step> transformer_search(const transformer_con
 }
 
 }  // namespace models
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

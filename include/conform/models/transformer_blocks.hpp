@@ -6,7 +6,7 @@
 
 // The blocks of Lingvo's Transformer. Lingvo normalises before each block but creates the norm's variables after
 // its own, so here the norm stands last: the shapes are the same, and the variables come in Lingvo's order.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // x, source, padding -> y, probabilities. `operands` brings the stack into that form.
 constexpr auto attention_block(std::string_view name, const layers::select& operands, layers::layer_size heads,
@@ -42,4 +42,4 @@ constexpr auto token_embedding(layers::layer_size vocabulary, layers::layer_size
                 named("position_emb", positional_embedding()), dropout());
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

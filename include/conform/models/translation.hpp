@@ -11,7 +11,7 @@
 
 // What Lingvo's translation models share: the batch, the loss and beam search.
 // B is the batch, S the source length, T the target length and K the hypotheses for each source.
-namespace conform::models {
+namespace CONFORM_NAMESPACE::models {
 
 // `test_mdl/encoder/proj/w/var`
 inline constexpr layers::name_style lingvo_names{.separator = "/", .suffix = "/var"};
@@ -28,9 +28,9 @@ constexpr shape_tree translation_batch(layers::layer_size batch = "B", layers::l
         shape_tree::record({{"ids", target}, {"labels", target}, {"paddings", weights}, {"weights", weights}})}});
 }
 
-}  // namespace conform::models
+}  // namespace CONFORM_NAMESPACE::models
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 inline constexpr auto batch_contract = rule<
     "batch(src_ids: int[B,S], src_paddings: [B,S], tgt_ids: int[B,T], tgt_labels: int[B,T], tgt_paddings: [B,T], "
@@ -91,9 +91,9 @@ class translation_loss : public layers::layer {
   layers::softmax softmax_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail
 
-namespace conform::models {
+namespace CONFORM_NAMESPACE::models {
 
 // The outputs of an encoder -> {done_hyps, topk_hyps, topk_ids, topk_lens, topk_scores}. A step takes ids [B*K,1] and
 // those outputs to {log_probs [B*K,V], atten_probs [B*K,S]}, and its state must keep its nesting.
@@ -164,4 +164,4 @@ class decode : public layers::layer {
   beam_search<Step> search_;
 };
 
-}  // namespace conform::models
+}  // namespace CONFORM_NAMESPACE::models

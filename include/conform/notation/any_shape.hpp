@@ -11,7 +11,7 @@
 #include "conform/notation/element_type.hpp"
 #include "conform/support/limits.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // `(H E)`. No other size is printed with a space in it.
@@ -224,4 +224,4 @@ class output_list : public small_vector<Shape, Inline> {
 
 using any_shapes = output_list<any_shape>;
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 
 #include "conform/support/build_mode.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // Optional everywhere: `unspecified` agrees with every type.
 enum class element_type : unsigned char {
@@ -83,4 +83,4 @@ constexpr bool is_floating_element(element_type type) {
   return (type >= element_type::f8e4m3 && type <= element_type::f64) || type == element_type::f4e2m1;
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -8,7 +8,7 @@
 #include "conform/diagnostics/diagnostic.hpp"
 #include "conform/support/limits.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
@@ -199,4 +199,4 @@ class scanner {
   const char* unit_ = nullptr;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

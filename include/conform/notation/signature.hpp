@@ -5,7 +5,7 @@
 #include "conform/notation/syntax.hpp"
 
 // name(x: E[...batch, I], w: E[I+H, 4*H], bias?: [4*H], more...; H) -> h: E[...batch, H], rest... where H <= I
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // An input or an output.
 struct parameter {
@@ -301,4 +301,4 @@ inline constexpr signature_tables<measure_signature(Definition::signature)> tabl
 template <class Definition>
 inline constexpr signature_view signature_of = tables_of<Definition>.view();
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -7,7 +7,7 @@
 #include "conform/notation/scanner.hpp"
 
 // The one grammar of sizes and shapes, read into flat tables. Types, signatures and run-time text all use it.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 enum class token_kind : unsigned char { number, name, unknown, operation };
 
@@ -314,4 +314,4 @@ constexpr auto fold_size(const size_token* tokens, const size_syntax& size, Leaf
   return stack.pop_back();
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -2,7 +2,7 @@
 
 #include "conform/onnx/walker.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // If, Loop, Scan and SequenceMap: the operators that hold graphs.
 class control_flow {
@@ -385,4 +385,4 @@ inline std::optional<bool> walker::infer_control_flow(node& n, const asker& by) 
   return std::nullopt;
 }
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

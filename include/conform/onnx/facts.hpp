@@ -8,7 +8,7 @@
 
 #include "conform/onnx/solving.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The node that asks for something. `order` rises as the nodes are inferred.
 struct asker {
@@ -204,4 +204,4 @@ class facts {
   std::unordered_map<int, bool> proved_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

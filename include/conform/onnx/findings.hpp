@@ -2,7 +2,7 @@
 
 #include "conform/onnx/inputs.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // What a walker found, in its final form. Reading it changes nothing.
 class findings {
@@ -110,4 +110,4 @@ class findings {
   std::unordered_set<name_id> compared_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -6,7 +6,7 @@
 #include "conform/inference/context.hpp"
 
 // All that ONNX inference uses of the algebra's and the engine's internals.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 class formula;
 using formulas = small_vector<formula, 6>;
@@ -261,4 +261,4 @@ class open_context : public context {
   int taken_ = 0;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -13,7 +13,7 @@
 #include "conform/support/small_vector.hpp"
 
 // What is kept of an ONNX file: its structure, and the few values that can decide a size.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 using std::int64_t;
 using integers = small_vector<int64_t, 4>;
@@ -119,4 +119,4 @@ struct model_file {
   std::string_view name_of(name_id id) const { return id == no_name ? "" : names[static_cast<std::size_t>(id)]; }
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -6,7 +6,7 @@
 
 #include "conform/notation/scanner.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // `name` as a name of the notation: `/head/out.0` is `head_out_0`.
 inline std::string identifier_for(std::string_view name) {
@@ -39,4 +39,4 @@ class identifier_pool {
   std::unordered_map<std::string, int> uses_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -10,7 +10,7 @@
 #include "conform/onnx/real_sizes.hpp"
 #include "conform/onnx/signature.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail::onnx {
 
 // A file, inferred once for the sizes given so far.
@@ -148,4 +148,4 @@ result<onnx_model> read_onnx(std::string_view path, const onnx_options& options)
 }
 // NOLINTEND(misc-definitions-in-headers)
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/onnx/control_flow.hpp"
 
 // The inputs of a model: what their dynamic axes are called, and the real sizes that a caller gives them.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 struct input_plan {
   const declaration* declared;
@@ -132,4 +132,4 @@ class input_shapes {
   }
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

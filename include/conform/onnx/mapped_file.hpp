@@ -9,7 +9,9 @@
 #include <system_error>
 #include <unistd.h>
 
-namespace conform::detail::onnx {
+#include "conform/support/build_mode.hpp"
+
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The bytes of a file, mapped so that the pages of the weights are never loaded.
 class mapped_file {
@@ -50,4 +52,4 @@ class mapped_file {
   std::size_t size_ = 0;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

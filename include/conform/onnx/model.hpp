@@ -15,7 +15,7 @@
 #define CONFORM_DETAIL_ONNX_API inline
 #endif
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 class registry;
 
@@ -117,4 +117,4 @@ CONFORM_DETAIL_ONNX_API result<onnx_model> read_onnx(std::string_view path, cons
 // The same for the bytes of a file.
 CONFORM_DETAIL_ONNX_API result<onnx_model> parse_onnx(std::string_view bytes, const onnx_options& options = {});
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -4,7 +4,7 @@
 
 #include "conform/onnx/value.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline const attribute* find_attribute(std::span<const attribute> all, std::string_view name) {
   const auto found = std::find_if(all.begin(), all.end(), [&](const attribute& a) { return a.name == name; });
@@ -297,4 +297,4 @@ inline dim_list operator+(dim_list a, const dim_list& b) {
   return a;
 }
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

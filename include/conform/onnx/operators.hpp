@@ -15,7 +15,7 @@
 #include "conform/onnx/operators/signals.hpp"
 #include "conform/onnx/operators/windows.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline constexpr int64_t first_opset = 7;
 inline constexpr int64_t last_opset = 26;
@@ -99,4 +99,4 @@ class operator_set {
   node* running_ = nullptr;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -5,7 +5,7 @@
 
 #include "conform/onnx/tensor_reader.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // Puts each node of a graph after those that it reads from, and finds what the graph captures. Refuses a cycle, and a
 // name with two definitions. The graphs within it must have been ordered already.
@@ -97,4 +97,4 @@ class node_sorter {
   small_vector<name_id> marked_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

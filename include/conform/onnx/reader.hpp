@@ -7,7 +7,7 @@
 #include "conform/onnx/model.hpp"
 #include "conform/onnx/order.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // Reads a ModelProto. The numbers of fields are those of onnx.proto, and any other field is skipped.
 class model_reader {
@@ -273,4 +273,4 @@ inline result<std::shared_ptr<const model_file>> read_model(std::string_view byt
   return std::shared_ptr<const model_file>(file);
 }
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

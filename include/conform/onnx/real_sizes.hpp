@@ -3,7 +3,7 @@
 #include "conform/onnx/inputs.hpp"
 #include "conform/support/nearest.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // Works out the dynamic axes from the sizes and shapes that a caller gives. It only reads the model.
 class real_sizes {
@@ -143,4 +143,4 @@ class real_sizes {
   std::vector<equation> equations_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -4,7 +4,7 @@
 
 #include "conform/onnx/requirements.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // `past+seq <= 512`
 inline text relation_text(formula gap, bool is_equation) {
@@ -102,4 +102,4 @@ class requirement_list {
   requirements& known_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -4,7 +4,7 @@
 
 #include "conform/onnx/facts.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // Turns what the nodes need into the simplest facts that say the same of tensors that are not empty.
 class requirements : public facts {
@@ -220,4 +220,4 @@ class requirements : public facts {
   int depth_ = 0;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

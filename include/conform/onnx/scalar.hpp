@@ -6,7 +6,7 @@
 #include "conform/onnx/requirements.hpp"
 
 // Arithmetic on one element of a small tensor, as the running model would do it.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // How a float that was computed from sizes stands to the fraction that it is meant to be.
 enum class rounding : unsigned char {
@@ -232,4 +232,4 @@ class calculator {
   facts& known_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

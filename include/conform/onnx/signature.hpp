@@ -3,7 +3,7 @@
 #include "conform/onnx/findings.hpp"
 
 // A model as a signature, and a signature against a model.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline result<onnx_rule> write_signature(const walker& w, const std::vector<input_plan>& plans, const findings& found,
                                          std::string_view name) {
@@ -176,4 +176,4 @@ class signature_check {
   std::unordered_set<int> used_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

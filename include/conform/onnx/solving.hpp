@@ -6,7 +6,7 @@
 #include "conform/onnx/formula.hpp"
 
 // Finds the values of one name at which a formula in it is 0, or at least 0.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline constexpr int64_t unbounded = INT64_MAX;
 
@@ -140,4 +140,4 @@ class one_name_solver {
   int64_t deadline_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -9,7 +9,7 @@
 #include "conform/onnx/graph.hpp"
 
 // Reads a TensorProto. The numbers of fields are those of onnx.proto.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 using message = protozero::pbf_reader;
 
@@ -163,4 +163,4 @@ class tensor_reader {
   int64_t count_ = 1;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -7,7 +7,7 @@
 #include "conform/onnx/node.hpp"
 
 // A user's own rule for an operator.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The rule named `com_example_Op` for that domain alone, or else the one named `Op`.
 inline std::optional<registered_rule> find_user_rule(const registry* rules, const node_record& record) {
@@ -44,4 +44,4 @@ inline text attributes_for(const registered_rule& rule, const node& n) {
   return all;
 }
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

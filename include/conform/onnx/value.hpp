@@ -6,7 +6,7 @@
 #include "conform/onnx/scalar.hpp"
 
 // What inference knows of a tensor or a sequence.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 using scalars = small_vector<scalar>;
 
@@ -192,4 +192,4 @@ inline std::shared_ptr<const contents> contents_of(const constant& tensor) {
   return std::make_shared<contents>(std::move(made));
 }
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -7,7 +7,7 @@
 #include "conform/onnx/requirement_list.hpp"
 #include "conform/onnx/user_rules.hpp"
 
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 using values = small_vector<value>;
 
@@ -385,4 +385,4 @@ class walker {
   std::deque<text> labels_;
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -5,7 +5,7 @@
 #include "conform/rules/axes.hpp"
 
 // L is the number of queries, S the number of keys and values, and B the batch.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct scaled_dot_product_attention_options {
   bool enable_gqa = false;
@@ -246,4 +246,4 @@ inline constexpr basic_rule<detail::append_kv_cache> append_kv_cache;
 inline constexpr basic_rule<detail::rotary_embedding> rotary_embedding;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

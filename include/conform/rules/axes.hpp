@@ -5,7 +5,7 @@
 #include "conform/types/dim_arithmetic.hpp"
 
 // What the rules that move, cut and join axes have in common.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Drops the formula, for a size that the caller wrote: every name left is then theirs, and needs no marking.
 constexpr void without_formula(diagnostic& d) {
@@ -106,4 +106,4 @@ constexpr bool is_always_at_least(context& c, dim_handle size, std::int64_t boun
   return (c.min(size, bound) - bound).is_literal(0);
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

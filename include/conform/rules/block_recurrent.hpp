@@ -6,7 +6,7 @@
 
 // TensorFlow's fused LSTM and GRU kernels, with every input checked against the maths.
 // B is the batch, T the time, I the input width and H the state width.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // None of these changes a shape: the peephole weights are inputs either way.
 struct block_lstm_options {
@@ -80,4 +80,4 @@ inline constexpr basic_rule<detail::gru_block_cell> gru_block_cell;
 inline constexpr basic_rule<detail::gru_block_cell_grad> gru_block_cell_grad;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -27,7 +27,7 @@
 #include "conform/rules/update.hpp"
 
 // The built-in rules by name, at compile time and at run time.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // One list for each family.
@@ -136,4 +136,4 @@ result<any_shapes> infer(std::string_view name, std::string_view attributes, std
   return default_registry<Rules>().infer(name, attributes, inputs);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/rules/axes.hpp"
 
 // Rules that join tensors, or cut one into pieces. Negative axes count from the end.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct concat_options {
   std::int64_t axis = 0;
@@ -142,4 +142,4 @@ inline constexpr basic_rule<detail::split> split;
 inline constexpr basic_rule<detail::chunk> chunk;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

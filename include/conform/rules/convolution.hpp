@@ -6,7 +6,7 @@
 #include "conform/rules/window.hpp"
 
 // Convolutions. window.hpp says how their options are read.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // A typed call may instead pass `groups` after the three inputs.
 struct conv_options {
@@ -162,4 +162,4 @@ inline constexpr basic_rule<detail::conv> conv;
 inline constexpr basic_rule<detail::conv_transpose> conv_transpose;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/types/dim_arithmetic.hpp"
 
 // The ops that treat every position alike, as in torch.nn.functional.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // A typed call may instead pass a shape after the three inputs.
 struct layer_norm_options {
@@ -109,4 +109,4 @@ inline constexpr basic_rule<detail::layer_norm> layer_norm;
 inline constexpr basic_rule<detail::cross_entropy> cross_entropy;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 #include "conform/rules/einstein_notation.hpp"
 
 // Rules that are told what to do in a notation of labelled axes.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct einsum_options {
   opt::string equation{};
@@ -205,4 +205,4 @@ inline constexpr basic_rule<detail::einsum> einsum;
 inline constexpr basic_rule<detail::rearrange> rearrange;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

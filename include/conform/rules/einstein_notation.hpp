@@ -5,7 +5,7 @@
 #include "conform/notation/scanner.hpp"
 
 // Parsers for the equation of einsum and the pattern of rearrange. After either, ask `in` whether it failed.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 inline constexpr std::string_view ellipsis_label = "...";
 
@@ -139,4 +139,4 @@ class rearrange_pattern {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -6,7 +6,7 @@
 
 // Recurrent layers with their weights, as ONNX and Keras lay them out.
 // B is the batch, T the time, I the input width and H the state width.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 enum class rnn_direction : unsigned char { forward, reverse, bidirectional };
 
@@ -115,4 +115,4 @@ inline constexpr basic_rule<detail::keras_lstm> keras_lstm;
 inline constexpr basic_rule<detail::keras_gru> keras_gru;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

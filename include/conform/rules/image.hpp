@@ -5,7 +5,7 @@
 #include "conform/rules/axes.hpp"
 
 // What the rules on images share: where the channels stand.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // The order of a weight's axes: o for the output channels, i for the input channels, and hw for all of the kernel's.
 // With groups, the first three hold every output channel and one group's inputs; the last two hold the reverse.
@@ -58,4 +58,4 @@ constexpr void check_with_layout_hint(context& c, const Options& o, void (*check
 }
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

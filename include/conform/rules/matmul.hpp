@@ -4,7 +4,7 @@
 
 #include "conform/types/dim_arithmetic.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct matmul : builtin<matmul> {
@@ -52,4 +52,4 @@ inline constexpr basic_rule<detail::matmul> matmul;
 inline constexpr basic_rule<detail::broadcast> broadcast;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

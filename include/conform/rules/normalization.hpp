@@ -6,7 +6,7 @@
 #include "conform/rules/image.hpp"
 
 // Rules that give back the shape of x, once their parameters suit it. `layer_norm` is in dense.hpp.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct batch_norm_options {
   bool channels_last = false;
@@ -87,4 +87,4 @@ inline constexpr basic_rule<detail::rms_norm> rms_norm;
 inline constexpr basic_rule<detail::softmax> softmax;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/rules/window.hpp"
 
 // Pools. window.hpp says how their options are read.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct max_pool_options {
   opt::sizes kernel_size{};  // its length is n
@@ -116,4 +116,4 @@ inline constexpr basic_rule<detail::avg_pool> avg_pool;
 inline constexpr basic_rule<detail::adaptive_pool> adaptive_pool;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 
 // Attention over a batch of B sequences of different lengths, laid out as in FlashAttention.
 // The H heads of the queries share the KV heads of the keys and values.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct paged_attention_options {
   opt::size max_length{};  // of a sequence, which its row of the table must be able to hold
@@ -50,4 +50,4 @@ inline constexpr basic_rule<detail::varlen_attention> varlen_attention;
 inline constexpr basic_rule<detail::paged_attention> paged_attention;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/types/dim_arithmetic.hpp"
 
 // PyTorch's recurrent cells and layers. Each takes batched or unbatched input.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // The sizes may instead follow the inputs of a typed call: ops::lstm(x, h0, c0, input_size, hidden_size, proj_size).
 struct lstm_options {
@@ -172,4 +172,4 @@ inline constexpr basic_rule<detail::gru> gru;
 inline constexpr basic_rule<detail::rnn> rnn;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

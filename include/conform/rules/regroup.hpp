@@ -5,7 +5,7 @@
 #include "conform/engine/regroup.hpp"
 #include "conform/rules/reshape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct regroup : builtin<regroup> {
@@ -33,4 +33,4 @@ namespace ops {
 inline constexpr basic_rule<detail::regroup> regroup;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

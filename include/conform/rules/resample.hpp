@@ -7,7 +7,7 @@
 #include "conform/rules/image.hpp"
 
 // Rules that change the resolution of an image.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // `{2, 0.5}` has a factor for each spatial axis, and a bare `2` is for them all. Text gives either.
@@ -139,4 +139,4 @@ inline constexpr basic_rule<detail::interpolate> interpolate;
 inline constexpr basic_rule<detail::pixel_shuffle> pixel_shuffle;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/rules/axes.hpp"
 
 // Rules that keep every element. Negative axes count from the end.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct reshape_options {
   opt::sizes shape{};  // one may be -1
@@ -290,4 +290,4 @@ inline constexpr basic_rule<detail::unsqueeze> unsqueeze;
 inline constexpr basic_rule<detail::astype> astype;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

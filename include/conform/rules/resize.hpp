@@ -5,7 +5,7 @@
 #include "conform/rules/axes.hpp"
 
 // Rules that make axes shorter or longer. Negative axes count from the end.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // Python's start:stop:step.
 struct slice_options {
@@ -213,4 +213,4 @@ inline constexpr basic_rule<detail::repeat_interleave> repeat_interleave;
 inline constexpr basic_rule<detail::broadcast_to> broadcast_to;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 #include "conform/rules/axes.hpp"
 
 // Rules that pick or combine elements along axes. Negative axes count from the end.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct gather_options {
   opt::integer axis{};
@@ -185,4 +185,4 @@ inline constexpr basic_rule<detail::topk> topk;
 inline constexpr basic_rule<detail::reduce> reduce;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -8,7 +8,7 @@
 
 // TensorFlow's recurrent ops as its shape functions see them: they read a few ranks, compare no sizes, and pass the
 // same handles through. block_recurrent.hpp has the rules that check every input.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // No option changes a shape. T is the element type, as TensorFlow or the notation spells it: DT_FLOAT, half, f32.
 struct tensorflow_lstm_options {
@@ -183,4 +183,4 @@ inline constexpr basic_rule<detail::tensorflow::gru_cell> GRUBlockCell;
 inline constexpr basic_rule<detail::tensorflow::gru_cell_grad> GRUBlockCellGrad;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

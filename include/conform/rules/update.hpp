@@ -6,7 +6,7 @@
 #include "conform/rules/selection.hpp"
 
 // Rules that write into part of x, and give back its shape. Negative axes count from the end.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 struct update_slice_options {
   opt::integer axis{};
@@ -78,4 +78,4 @@ inline constexpr basic_rule<detail::index_add> index_add;
 inline constexpr basic_rule<detail::update_slice> update_slice;
 
 }  // namespace ops
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -7,7 +7,7 @@
 // Windows that slide over the last n axes of x, which is [B,C,...] or, unbatched, [C,...]; with channels_last,
 // C stands after them. A list of options has one item for each of those axes, or a single item for them all.
 // Padding may also be "valid", which is 0, or "same", which makes a size S into S/stride, rounded up.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // An option with a size for each spatial axis. Where it is unset, each has the least size allowed.
 class per_axis {
@@ -85,4 +85,4 @@ struct sliding_window {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

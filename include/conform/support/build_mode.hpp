@@ -1,17 +1,16 @@
 #pragma once
 
 // Files that handle a failure differently must not share inline functions, or the linker's choice would decide what a
-// failure does. A later `namespace conform` extends the one declared here, so each mode has symbols of its own.
+// failure does. So each mode has symbols of its own. Every header must open the inline namespace itself: Clang leaves
+// out of a symbol's name one that only an earlier declaration had around `conform`.
 #if defined(CONFORM_MINIMAL) && defined(__cpp_exceptions)
-inline namespace conform_minimal {
+#define CONFORM_NAMESPACE conform::inline minimal_mode
 #elif defined(CONFORM_MINIMAL)
-inline namespace conform_minimal_no_exceptions {
+#define CONFORM_NAMESPACE conform::inline minimal_mode_without_exceptions
 #elif !defined(__cpp_exceptions)
-inline namespace conform_no_exceptions {
-#endif
-namespace conform {}
-#if defined(CONFORM_MINIMAL) || !defined(__cpp_exceptions)
-}
+#define CONFORM_NAMESPACE conform::inline without_exceptions
+#else
+#define CONFORM_NAMESPACE conform
 #endif
 
 // The minimal mode has nothing to link.
@@ -22,7 +21,7 @@ namespace conform {}
 // For a lambda, where a standard attribute would apply to its type.
 #define CONFORM_DETAIL_INLINE __attribute__((always_inline))
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 #if defined(CONFORM_MINIMAL)
 inline constexpr bool is_minimal = true;
@@ -63,4 +62,4 @@ struct compiled_once<Function, R (Class::*)(Args...)> {
 
 #undef CONFORM_DETAIL_EITHER
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -5,7 +5,7 @@
 
 #include "conform/support/build_mode.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // A string literal as a template argument. N counts the closing NUL.
 template <std::size_t N>
@@ -26,4 +26,4 @@ struct fixed_string {
   constexpr std::string_view view() const { return {chars, N - 1}; }
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -3,7 +3,7 @@
 #include "conform/support/build_mode.hpp"
 
 // Input past one of these gets a diagnostic of kind `limit`.
-namespace conform::limits {
+namespace CONFORM_NAMESPACE::limits {
 
 inline constexpr int rank = 64;
 inline constexpr int outputs = 65536;          // of one call
@@ -17,4 +17,4 @@ inline constexpr int attribute_length = 256;   // of a text in a C++ options str
 inline constexpr int call_depth = 64;          // of rules that call rules
 inline constexpr int tree_depth = 64;          // of lists and records within each other
 
-}  // namespace conform::limits
+}  // namespace CONFORM_NAMESPACE::limits

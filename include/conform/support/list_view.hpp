@@ -5,7 +5,7 @@
 
 #include "conform/support/build_mode.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // A parameter that takes braces or a contiguous range. It refers to the items, as std::span would.
 template <class T>
@@ -31,4 +31,4 @@ class list_view {
   int count_ = 0;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

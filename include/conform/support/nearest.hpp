@@ -6,7 +6,7 @@
 #include "conform/support/limits.hpp"
 #include "conform/support/small_vector.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The candidate that is fewest edits from `word`, if one is near enough to be meant. Their order does not matter.
 template <class Names>
@@ -36,4 +36,4 @@ constexpr std::string_view nearest(std::string_view word, const Names& candidate
   return best;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

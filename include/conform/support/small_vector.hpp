@@ -6,7 +6,7 @@
 
 #include "conform/support/build_mode.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // Stands in for `?:` on a type that owns memory, which GCC 12 destroys twice in constant evaluation.
@@ -204,4 +204,4 @@ class small_vector {
   [[no_unique_address]] std::conditional_t<(Inline > 0), detail::room<T, Inline>, detail::no_room> local_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -8,7 +8,7 @@
 
 #include "conform/support/small_vector.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 class text;
 
@@ -132,4 +132,4 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 }
 
 constexpr detail::text_piece::text_piece(const text& t) : chars(t.c_str()), amount(t.size()), kind(counted) {}
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

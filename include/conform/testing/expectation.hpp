@@ -5,7 +5,7 @@
 #include "conform/inference/context.hpp"
 
 // What a shape test expects of a rule's outputs: `in0;[d0_0|d1_0,4,?];?`, or `e`.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The handles of the inputs as they were given. Taken before the rule runs, since it may give axes to an unknown rank.
 class given_handles {
@@ -188,4 +188,4 @@ class expectation_parser {
   context sizes_;  // brings expected sizes to their normal form without touching the context under test
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

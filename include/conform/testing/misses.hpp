@@ -3,7 +3,7 @@
 #include "conform/testing/expectation.hpp"
 
 // Compares a rule's outputs with an expectation, and words the first miss.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 constexpr diagnostic miss(const text& expected, const text& actual, const char* note = "") {
   return {.kind = error_kind::expectation, .expected = expected, .actual = actual, .note = note};
@@ -84,4 +84,4 @@ constexpr result<void> check_outputs(const expectation& wanted, const shape_list
   return {};
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

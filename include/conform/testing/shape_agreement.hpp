@@ -15,7 +15,7 @@
 #include "conform/layers/pseudo_call.hpp"
 
 // Holds a layer's prediction against the code that really computes it.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 namespace limits {
 inline constexpr std::int64_t sample_elements = 1 << 27;  // of all the random tensors of one check
@@ -299,4 +299,4 @@ result<shape_tree> check_shape_agreement(const Layer& layer, Implementation&& im
   return error;
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -9,7 +9,7 @@
 #include "conform/rules/builtin.hpp"
 #include "conform/testing/misses.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class Op>
@@ -212,4 +212,4 @@ constexpr result<void> verify_inference_error(std::string_view phrase, const Op&
   return detail::verifier<detail::builtin_rules>::run(subject, {}, {inputs, "e", phrase});
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 
 #include "conform/types/shape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // The one customisation point for a user's tensor type. Keep in the result whatever the type knows:
 //
@@ -111,4 +111,4 @@ template <class T>
 using argument_t = typename argument_type<T>::type;
 
 }  // namespace detail
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

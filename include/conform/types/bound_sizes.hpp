@@ -6,7 +6,7 @@
 
 #include "conform/types/call.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // The rule with one output, whose axes are its signature's variables.
@@ -103,4 +103,4 @@ class bound_sizes {
   [[no_unique_address]] typename Call::type sizes_;
 };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

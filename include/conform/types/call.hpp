@@ -11,7 +11,7 @@
 #include "conform/types/lift.hpp"
 #include "conform/types/plan_cache.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // One output is itself; any other number is a tuple, as are the outputs of a variadic rule.
 template <bool Bare, class... Outputs>
@@ -283,4 +283,4 @@ struct typed_call {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

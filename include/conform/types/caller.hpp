@@ -26,7 +26,7 @@
 #define CONFORM_DETAIL_FORWARDED \
   CONFORM_DETAIL_EACH(CONFORM_DETAIL_FORWARD), static_cast<More&&>(more)..., std::source_location()
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 template <class T>
 concept is_location = std::is_same_v<std::remove_cvref_t<T>, std::source_location>;
@@ -43,4 +43,4 @@ struct before_location<List<Given...>, Next, Rest...> : before_location<List<Giv
 template <class List, class... Types>
 using with_given = typename before_location<List, Types...>::type;
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -5,7 +5,7 @@
 #include "conform/engine/descriptors.hpp"
 #include "conform/inference/definition.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Specialised by each type that a typed call takes.
 template <class T>
@@ -68,4 +68,4 @@ constexpr bool refutes(const call_site& site) {
   return call.e.failed;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

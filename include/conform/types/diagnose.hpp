@@ -5,7 +5,7 @@
 #include "conform/types/descriptor.hpp"
 
 // Running the rule of a typed call on its real sizes: for the diagnostic once a plan has failed, or for want of a plan.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 constexpr diagnostic unknown_output(const signature_view& signature, int output, int axis, std::string_view why) {
   const std::string_view name = signature.output_count > 0 ? signature.output(output).name : "";
@@ -83,4 +83,4 @@ constexpr outcome at(std::source_location where, diagnostic error) {
   return at(where, error);
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

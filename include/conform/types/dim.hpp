@@ -6,7 +6,7 @@
 #include "conform/support/fixed_string.hpp"
 #include "conform/types/execute.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // Passed to a constructor with sizes that are already known to be possible.
@@ -228,4 +228,4 @@ struct describe<expr_dim<Expression>> {
 template <class T>
 concept dimension = requires { detail::describe<T>::dim; };
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -5,7 +5,7 @@
 // Arithmetic on dimensions keeps what is known in the type: dim<"P">(p) + dim<"T">(t) is a dim_t<"P+T">.
 // Each is a typed call, so a result that is negative, too large or uneven is a diagnostic at either stage.
 // A plain integer is a `?`; write dim<4>() to keep it in the type.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct operands {
@@ -84,4 +84,4 @@ constexpr auto max_dim(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::max>(a, b);
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

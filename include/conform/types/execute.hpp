@@ -8,7 +8,7 @@
 #include "conform/types/plan.hpp"
 
 // The run-time half of a typed call: its plan, unrolled, and what happens when that fails.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Flattened, so that the switches in `perform` fold away at any level of optimisation.
 template <step Step>
@@ -105,4 +105,4 @@ template <class Failure, class... Facts>
   Failure::get(facts...).raise();
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

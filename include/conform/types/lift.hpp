@@ -11,7 +11,7 @@
 #include "conform/types/shape.hpp"
 
 // From a plan's tables to types.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <const auto& Plan, int Dim>
@@ -186,27 +186,34 @@ struct type_of_text<Text, IsDim> {
 // instantiates only `shape_named`.
 template <class Axes>
 struct lift_text {
-  template <const simple_shape&, fixed_string Text>
-  using type = typename type_of_text<Text, false>::type;
+  template <const simple_shape&>
+  using type = void;
+  template <class, fixed_string Text>
+  using holder = type_of_text<Text, false>;
 };
 template <int... Axis>
 struct lift_text<std::integer_sequence<int, 0, Axis...>> {
-  template <const simple_shape& Simple, fixed_string>
+  template <const simple_shape& Simple>
   using type = with_element_t<Simple.element,
                               shape<typename lift_dim<Simple.dims[Axis - 1].kind>::template type<Simple, Axis - 1>...>>;
+  template <class Named, fixed_string>
+  using holder = Named;
 };
 
+// `holder` has the type. It is instantiated from `shape_t`, so that an error in the text has a short backtrace.
 template <fixed_string Text>
 struct shape_named {
   static constexpr simple_shape simple = read_simple_shape(Text.chars, sizeof Text.chars - 1);
-  using type = typename lift_text<std::make_integer_sequence<int, simple.rank + 1>>::template type<simple, Text>;
+  using lift = lift_text<std::make_integer_sequence<int, simple.rank + 1>>;
+  using type = typename lift::template type<simple>;
+  using holder = typename lift::template holder<shape_named, Text>;
 };
 
 }  // namespace detail
 
 // The type that a text names: a `shape`, an `any_shape`, a `tensor_spec` or `absent`.
 template <fixed_string Text>
-using shape_t = typename detail::shape_named<Text>::type;
+using shape_t = typename detail::shape_named<Text>::holder::type;
 
 // The dimension type that a text names. Equal expressions give one type.
 template <fixed_string Text>
@@ -258,4 +265,4 @@ constexpr auto shape_from(const Sizes&... sizes) {
   return std::make_from_tuple<made>(std::tuple_cat(detail::held_part(sizes)...));
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

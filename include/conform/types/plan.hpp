@@ -3,7 +3,7 @@
 #include "conform/engine/plan.hpp"
 #include "conform/types/descriptor.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct planner {
   static constexpr plan make(const call_site& site) {
@@ -14,4 +14,4 @@ struct planner {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -5,7 +5,7 @@
 
 // Typed calls whose ranks or options only the running program knows. It plans each combination once, as the compiler
 // would have, and leaves failures and unknown sizes to the engine.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct cached_plan {
   static constexpr int most_steps = 256;
@@ -168,4 +168,4 @@ struct unplanned_call {
   }
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -5,7 +5,7 @@
 
 // Gets computed text out of the compiler. Name `shape_mistake<words_of<Source>>::reported` in the very template that
 // the user's line instantiates: each level in between adds three lines to Clang's output.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // The text that `Source::words()` returns.
 template <class Source>
@@ -41,4 +41,4 @@ struct shape_mistake {
 
 #endif
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

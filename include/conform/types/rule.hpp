@@ -12,7 +12,7 @@
 
 // Every compile error about a rule is raised in this header. Other headers include it before anything else, which
 // keeps the compiler's list of includes at two lines.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct default_settings {
@@ -316,4 +316,4 @@ template <auto Rule, class... Args>
 inline constexpr std::string_view error_of<Rule, Args...> =
     detail::words_of<detail::analysis_for<decltype(Rule), Args...>>.view();
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -9,7 +9,7 @@
 
 #include "conform/types/dim.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 
 // `-`: an optional input left out.
 struct absent {
@@ -268,4 +268,4 @@ struct describe<tensor_spec<Element, Shape>> : describe<Shape> {
 template <class T>
 concept shape_like = requires { detail::describe<T>::argument; } && !std::same_as<T, absent>;
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

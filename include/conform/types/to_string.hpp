@@ -5,7 +5,7 @@
 
 #include "conform/types/shape.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 template <class T>
@@ -42,4 +42,4 @@ std::string to_string(const std::tuple<Shapes...>& outputs) {
   }(std::index_sequence_for<Shapes...>());
 }
 
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

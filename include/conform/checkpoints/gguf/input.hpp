@@ -8,7 +8,7 @@
 
 #include "conform/checkpoints/tensor.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // Reads the numbers and strings of a GGUF header. As with `scanner`, the first failure is kept and all later reads
 // give 0 or nothing, so the parser needs few error paths. No length is trusted before the file is seen to hold it.
@@ -84,4 +84,4 @@ class gguf_input {
   std::optional<diagnostic> error_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -12,7 +12,7 @@
 #include "conform/checkpoints/gguf/input.hpp"
 #include "conform/checkpoints/gguf/types.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // One GGUF file: counts, then keys with values, then each tensor's name, sizes, type and offset.
 // What only ggml's own loader refuses is a problem. What leaves the header unreadable is an error.
@@ -221,4 +221,4 @@ class gguf_parser {
   checkpoint_header out_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

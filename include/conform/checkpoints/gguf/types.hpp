@@ -6,7 +6,7 @@
 
 #include "conform/notation/element_type.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 // A row of a tensor is a whole number of blocks.
 struct ggml_type {
@@ -34,4 +34,4 @@ inline const ggml_type* find_ggml_type(std::uint64_t id) {
   return found != std::end(table) ? found : nullptr;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

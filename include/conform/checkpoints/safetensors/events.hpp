@@ -12,7 +12,7 @@
 #include "conform/checkpoints/name_set.hpp"
 #include "conform/diagnostics/result.hpp"
 
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct safetensors_entry {
   std::string name;
@@ -149,4 +149,4 @@ class safetensors_events : public json_events {
   std::optional<diagnostic> bad_entry_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

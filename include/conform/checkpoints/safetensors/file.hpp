@@ -9,7 +9,7 @@
 #include "conform/checkpoints/file.hpp"
 
 // Finds the JSON in a file, or says what the file is instead.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 inline constexpr std::uint64_t safetensors_header_limit = 100'000'000;
 
@@ -83,4 +83,4 @@ class header_reader {
   input_file file_;
 };
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

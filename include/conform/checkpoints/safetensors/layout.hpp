@@ -10,7 +10,7 @@
 #include "conform/checkpoints/safetensors/events.hpp"
 
 // Where a header says that the bytes of its tensors are.
-namespace conform::detail {
+namespace CONFORM_NAMESPACE::detail {
 
 struct safetensors_dtype {
   std::string_view name;
@@ -79,4 +79,4 @@ inline result<std::vector<diagnostic>> check_layout(const std::vector<safetensor
   return problems;
 }
 
-}  // namespace conform::detail
+}  // namespace CONFORM_NAMESPACE::detail

@@ -4,7 +4,7 @@
 
 #include "conform/checkpoints/schema.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 inline constexpr std::string_view bert_encoder = R"(
@@ -107,4 +107,4 @@ inline checkpoint_schema roberta() {
 }
 
 }  // namespace schemas
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -6,7 +6,7 @@
 
 // Llama's layout as llama.cpp names it. Sizes come from the file's metadata, or from the config.json that it was made
 // of.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail::gguf_parts {
 
 inline constexpr std::string_view common = R"(
@@ -115,4 +115,4 @@ inline checkpoint_schema qwen3_moe() {
 }
 
 }  // namespace schemas::gguf
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -2,7 +2,7 @@
 
 #include "conform/checkpoints/schema.hpp"
 
-namespace conform::schemas {
+namespace CONFORM_NAMESPACE::schemas {
 
 // Its linear layers are stored as [in, out].
 inline checkpoint_schema gpt2() {
@@ -60,4 +60,4 @@ inline checkpoint_schema gpt2() {
                            "GPT-2");
 }
 
-}  // namespace conform::schemas
+}  // namespace CONFORM_NAMESPACE::schemas

@@ -5,7 +5,7 @@
 #include "conform/checkpoints/schema.hpp"
 
 // The families with Llama's layout, from shared parts. `~` stands for the prefix, and `@` for a layer's.
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail::llama_parts {
 
 inline constexpr std::string_view start = R"(
@@ -204,4 +204,4 @@ inline checkpoint_schema qwen3_moe() {
 }
 
 }  // namespace schemas
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

@@ -4,7 +4,7 @@
 
 #include "conform/checkpoints/schema.hpp"
 
-namespace conform {
+namespace CONFORM_NAMESPACE {
 namespace detail {
 
 // Each direction of a layer gives OUTPUT features.
@@ -47,4 +47,4 @@ inline checkpoint_schema gru() { return checkpoint_schema(detail::recurrent_laye
 inline checkpoint_schema rnn() { return checkpoint_schema(detail::recurrent_layers("1", "hidden"), "RNN"); }
 
 }  // namespace schemas
-}  // namespace conform
+}  // namespace CONFORM_NAMESPACE

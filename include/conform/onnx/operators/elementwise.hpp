@@ -3,7 +3,7 @@
 #include "conform/onnx/node.hpp"
 
 // Operators that work element by element.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline void broadcast_inputs(node& n) {
   dim_list common = n.in(0).dims();
@@ -290,4 +290,4 @@ inline constexpr operator_rule elementwise_operators[] = {
     {"Where", "(condition: bool?, X: E?, Y: E?) -> output: E?", plain, broadcast_inputs, fold_where},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

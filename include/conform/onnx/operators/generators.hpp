@@ -3,7 +3,7 @@
 #include "conform/onnx/node.hpp"
 
 // Operators that make a tensor from sizes, or sizes from a tensor.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The axes that Shape reports.
 inline interval shape_range(const node& n, int rank) {
@@ -98,4 +98,4 @@ inline constexpr operator_rule generating_operators[] = {
     {"Multinomial", "(input: [?,?]) -> output", floats | any_rank, multinomial},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -3,7 +3,7 @@
 #include "conform/onnx/node.hpp"
 
 // Operators that resample images, or work on boxes in them.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The runtimes multiply in single precision, and then round down.
 inline formula scaled_size(node& n, formula size, const scalar& scale) {
@@ -133,4 +133,4 @@ inline constexpr operator_rule image_operators[] = {
     {"ImageDecoder", "(encoded_stream: u8[?]) -> image: u8?", any_rank, image_decoder},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -5,7 +5,7 @@
 #include "conform/rules/selection.hpp"
 
 // Operators that read or write elements at indices.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The indices in input `i`, or in one column of it, must lie within an axis.
 inline void require_within(node& n, dim_handle size, int i, int column = -1) {
@@ -261,4 +261,4 @@ inline constexpr operator_rule indexing_operators[] = {
     {"TopK", "(X: E?, K?: i64?) -> Values: E?, Indices: i64?", numbers | any_rank, top_k},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -7,7 +7,7 @@
 #include "conform/rules/matmul.hpp"
 
 // Products, normalisations, recurrences, attention and losses.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The batch axes are broadcast first where they are dynamic, since the library's rule never stretches a name.
 inline shape_handle multiply_matrices(node& n, int left, int right) {
@@ -185,4 +185,4 @@ inline constexpr operator_rule layer_operators[] = {
     {"SoftmaxCrossEntropyLoss", "(scores: E?, labels: int?, weights?: E?) -> output: E?, log_prob: E?", floats, loss},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

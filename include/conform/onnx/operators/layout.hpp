@@ -7,7 +7,7 @@
 #include "conform/rules/reshape.hpp"
 
 // Operators that lay out, join, cut or repeat elements.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // Patches of 4 by 4 need 16*(H//4)*(W//4) elements to be H*W. Neither factor can make up for the other, so that is a
 // requirement on each name.
@@ -337,4 +337,4 @@ inline constexpr operator_rule layout_operators[] = {
     {"Trilu", "(input: E?, k?: i64?) -> output: E?", any_rank, trilu},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -4,7 +4,7 @@
 #include "conform/rules/selection.hpp"
 
 // Operators that sum, or the like, along axes.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline void reduce_over(node& n, const integers& axes) {
   reduce_options options{.keepdims = n.flag("keepdims", true)};
@@ -83,4 +83,4 @@ inline constexpr operator_rule reducing_operators[] = {
     {"Det", "(X: E[...,M,M]) -> Y: E[...]", floats},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

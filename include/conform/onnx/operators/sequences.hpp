@@ -4,7 +4,7 @@
 #include "conform/rules/concat.hpp"
 
 // Operators on sequences of tensors, and on optional values. An optional value is known as the value that it may hold.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline outline outline_of(open_context& c, shape_handle shape) {
   return {shape.element(), shape.rank().has_value(), c.formulas_of(shape)};
@@ -143,4 +143,4 @@ inline constexpr operator_rule sequence_operators[] = {
     {"OptionalHasElement", "(input?) -> output: bool[]"},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -3,7 +3,7 @@
 #include "conform/onnx/node.hpp"
 
 // Operators on sound and on text.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline void taper(node& n) {
   n.require_scalar(0);
@@ -83,4 +83,4 @@ inline constexpr operator_rule signal_operators[] = {
     {"TfIdfVectorizer", "(X) -> Y: f32?", plain, tf_idf_vectorizer},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -4,7 +4,7 @@
 #include "conform/rules/convolution.hpp"
 
 // Convolutions and pools. The library's rules slide the window; what is here is how ONNX pads.
-namespace conform::detail::onnx {
+namespace CONFORM_NAMESPACE::detail::onnx {
 
 // The attributes of a window over `axes` spatial axes.
 class window {
@@ -197,4 +197,4 @@ inline constexpr operator_rule window_operators[] = {
     {"Col2Im", "(input: E[?,?,?], image_shape: i64[?], block_shape: i64[?]) -> output: E?", plain, col2im},
 };
 
-}  // namespace conform::detail::onnx
+}  // namespace CONFORM_NAMESPACE::detail::onnx
