@@ -366,8 +366,8 @@ class walker {
     return ran;
   }
 
-  // Empty if the operator holds no graph.
-  inline std::optional<bool> infer_control_flow(node& n, const asker& by);
+  // Empty if the operator holds no graph. control_flow.hpp defines it.
+  std::optional<bool> infer_control_flow(node& n, const asker& by);
 
   const registry* user_rules_;
   bool is_cautious_;
