@@ -53,3 +53,17 @@ foreach page : pages + '../../README.md'
     timeout: 600,
   )
 endforeach
+
+# The reference has an entry for each public name, and its links lead somewhere.
+if find_program('clang++-19', required: false).found()
+  test('reference', python, args: files('../tools/check_reference.py'), suite: 'slow', timeout: 600)
+endif
+list_reference = 'import os, sys; print(*sorted(f for f in os.listdir(sys.argv[1]) if f.endswith(".md")))'
+foreach page : run_command(python, '-c', list_reference, meson.project_source_root() / 'docs/reference', check: true).stdout().split()
+  test(
+    'docs_reference_' + import('fs').stem(page),
+    python,
+    args: [files('../tools/check_docs.py', '../../docs/reference' / page), conform_library, cpp.cmd_array(), compile_flags],
+    suite: 'compile',
+  )
+endforeach
