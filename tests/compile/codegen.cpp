@@ -134,7 +134,7 @@ int64_t checked_matvec(const pointer<"[F,D]">& w, const pointer<"[D]">& x, const
   return 0;
 }
 int64_t hand_matvec(const Rows& w, const Line& x, const Line& y, int64_t rows, int64_t columns) {
-  if (w.count != rows || w.width != columns || x.length != columns || y.length != rows) refuse();
+  if (x.length != w.width || rows != w.count || columns != w.width || y.length != rows) refuse();
   matvec_kernel(w.data, x.data, y.data, rows, columns);
   return 0;
 }

@@ -8,9 +8,11 @@
 namespace test {
 namespace {
 
-// A type keeps a pinned name, but makes a number of a pinned expression.
+// A type keeps a pinned name, but makes a number of a pinned expression. So it does of N+1 beside N=0, which is a plain
+// 1 that the text N+1=1 could not stand for.
 std::string as_types(const std::string& shapes) {
-  return map_sizes(shapes, [](const std::string& size) {
+  return map_sizes(shapes, [&](const std::string& size) -> std::string {
+    if (size.ends_with("+1") && shapes.find(size.substr(0, size.size() - 2) + "=0") != std::string::npos) return "1";
     return size.find_first_of("+*") == std::string::npos ? size : size.substr(size.find('=') + 1);
   });
 }
@@ -47,7 +49,9 @@ int check_typed_calls(dice& random, graph g, const oracle& ask) {
     if (!call.ran.ok) continue;
     ++passed;
     INFO("it gave ", call.ran.text);
-    CHECK(sizes.describes(call.compiled.text, call.ran.text));
+    // A 0 is no admissible value for a name that divides.
+    if (call.compiled.text.find('/') == std::string::npos || !sizes.has_name_of(0, types))
+      CHECK(sizes.describes(call.compiled.text, call.ran.text));
     if (real.verdict == truth::invalid) CHECK(stays_open_on_numbers(sizes, n));
     if (real.verdict == truth::valid && !is_solved_for_every_value(real, sizes))
       CHECK_MESSAGE(sizes.describes(call.ran.text, real.outputs[0]), real.outputs[0]);

@@ -93,8 +93,49 @@ TEST_CASE("a signature does not divide by a factor that may be 0") {
   CHECK(answer("steps(x: [B*T]) -> [T]", "[0]") == "[?]");
   CHECK(answer("odd(x: [(B%A)*C]) -> []", "[8]") == "[]");
   CHECK(answer("sum(x: [B*(A+C)]) -> [A//C]", "[0]") == "[?]");
-  CHECK(answer("rest(x: [B, C], y: [(B+A)*C]) -> [A]", "[3,N];[N]") ==
-        "rest: a size must be at least 0 but is -2; a size is never negative");
+  CHECK(answer("rest(x: [B, C], y: [(B+A)*C]) -> [A]", "[3,N];[N]") == "[?]");
+  CHECK(answer("floor(x: [(C+A)*(C//B)], y: [B, 2*C*B]) -> [A]", "[0];[N,4*N]") == "[?]");
+  CHECK(answer("cube(x: [3*B*A], y: [B+2*A, A*B+2]) -> [B]", "?;[2,2]") == "[?]");
+
+  context c;
+  const shape_handle x = c.parse_shape("[?]");
+  const shape_handle y = (*c.apply(*mine.find("steps"), {x}))[0];
+  c.merge(x[0], 0);
+  CHECK(y.to_text() == "[?]");
+}
+
+TEST_CASE("a product keeps its size although its factors are open") {
+  constexpr auto twice = rule<"twice(x: [B*T]) -> [2*B*T, B*T//2]">;
+  static_assert(std::same_as<infer_t<twice, shape_t<"[N]">>, shape_t<"[2*N, N//2]">>);
+  CHECK(said(twice.check(shape_t<"[?]">{7})) == "[14,3]");
+  static_assert(!accepts<rule<"same(x: [B*T], y: [T*B])">, shape_t<"[N]">, shape_t<"[M]">>);
+
+  constexpr auto chain = rule<"chain(x: [T*C], y: [B*T], z: [B]) -> [C]">;
+  using one = shape_t<"[?]">;
+  CHECK(said(chain.check(one{30}, one{6}, one{2})) == "[10]");
+  CHECK(fails(chain.check(one{31}, one{6}, one{2}), error_kind::divisibility));
+}
+
+TEST_CASE("a 0 hides no other condition") {
+  constexpr auto f = rule<"f(x: [(A+C)*B, B], y: [3*C+B]) -> [B]">;
+  CHECK(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{6}));
+  CHECK_FALSE(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{7}));
+}
+
+TEST_CASE("an output is what its type says, where a name that is 0 would allow another size") {
+  constexpr auto f = rule<"f(x: [A*B, B//C+A], y: [B]) -> [3*A+B]">;
+  static_assert(std::same_as<infer_t<f, shape_t<"[N,M]">, shape_t<"[N]">>, shape_t<"[N+3]">>);
+  CHECK(said(f.check(shape_t<"[N,M]">{0, 1}, shape_t<"[N]">{0})) == "[N+3=3]");
+  CHECK(fails(f.check(shape_t<"[N,M]">{0, 4}, shape_t<"[N]">{0}), error_kind::size));
+
+  constexpr auto less = rule<"less(x: [B*(A+1)], y: [B, M]) -> [A]">;
+  CHECK_FALSE(less.fits(shape_t<"[M*N]">{0}, shape_t<"[N,M]">{0, 0}));  // its type is [M-1]
+}
+
+TEST_CASE("regroup has nothing to scramble in an empty tensor") {
+  CHECK(said(ops::regroup.check(shape_t<"[?,3*N]">{5, 0}, shape_t<"[2,3,N]">{0})) == "[2,3,N=0]");
+  CHECK_FALSE(ops::regroup.fits(shape_t<"[?,3*N]">{5, 3}, shape_t<"[2,3,N]">{1}));
+  CHECK(say("regroup", "shape=[6,-1]", "[6,8,0]") == "[6,0]");
 }
 
 TEST_CASE("a typed call finds a variable that a 0 hides from one axis, if another axis gives it") {

@@ -113,7 +113,7 @@ class shaped_pointer {
 
   // To const, or to a shape that says less.
   template <detail::adds_const<T> U, std::convertible_to<Shape> Other>
-  constexpr shaped_pointer(const shaped_pointer<U, Other>& other) : data_(other.data()), shape_(other.shape()) {}
+  constexpr shaped_pointer(const shaped_pointer<U, Other>& other) : data_(other.data()), shape_(Shape(other.shape())) {}
 
   template <class U, class Other, class Why = detail::mismatch<Other, Shape>>
   shaped_pointer(const shaped_pointer<U, Other>&) = delete;  // `Why` says what is wrong
@@ -123,7 +123,7 @@ class shaped_pointer {
     requires(detail::adds_const<typename Source::element_type, T> && contract_on<Source>::is_open)
   constexpr shaped_pointer(const Source& source, std::source_location where = std::source_location::current())
       : data_(detail::pointer_in(source, where)),
-        shape_(contract_on<Source>::require(source, detail::unnamed_tensor, where)) {}
+        shape_(Shape(contract_on<Source>::require(source, detail::unnamed_tensor, where))) {}
 
   constexpr T* data() const { return data_; }
   constexpr const Shape& shape() const { return shape_; }
@@ -136,7 +136,7 @@ class shaped_pointer {
 
   // One item along the first axis, which is gone from its shape.
   constexpr auto operator[](detail::located_index index) const {
-    const auto rest = basic_rule<detail::pointer_index>()(shape_, index.value, index.where);
+    const auto rest = basic_rule<detail::pointer_index>()(shape(), index.value, index.where);
     return pointer_at(static_cast<std::size_t>(index.value) * detail::count_elements(rest), rest);
   }
 
@@ -144,7 +144,7 @@ class shaped_pointer {
   template <detail::size_value Start, detail::size_value Length>
   constexpr auto narrow(Start start, Length length,
                         std::source_location where = std::source_location::current()) const {
-    const auto part = basic_rule<detail::pointer_narrow>()(shape_, start, length, where);
+    const auto part = basic_rule<detail::pointer_narrow>()(shape(), start, length, where);
     const auto item = basic_rule<detail::defined_by<"(x: [N, ...]) -> [...]">>()(part, where);
     return pointer_at(static_cast<std::size_t>(detail::size_of(start)) * detail::count_elements(item), part);
   }
@@ -152,7 +152,7 @@ class shaped_pointer {
   // The same elements in another shape, as `ops::regroup` allows. With core.hpp, also include rules/regroup.hpp.
   template <shape_like Target, class Rule = detail::regroup>
   constexpr auto regroup(const Target& target, std::source_location where = std::source_location::current()) const {
-    return pointer_at(0, basic_rule<Rule>()(shape_, target, where));
+    return pointer_at(0, basic_rule<Rule>()(shape(), target, where));
   }
 
   // All the elements. A span of fixed extent needs a shape that is fixed too.
@@ -183,10 +183,14 @@ class shaped_pointer {
   }
 
  private:
+  friend tensor_traits<shaped_pointer>;
+
   static constexpr element_type said = detail::describe<Shape>::argument.element;
   static constexpr element_type held = element_type_of<std::remove_cv_t<T>>;
   static_assert(said == held || said == element_type::unspecified || held == element_type::unspecified,
                 "the shape names another element type than the pointer has");
+
+  using with_element = std::conditional_t<said == element_type::unspecified, detail::holding_t<T, Shape>, Shape>;
 
   template <class Part>
   constexpr shaped_pointer<T, Part> pointer_at(std::size_t offset, const Part& part) const {
@@ -194,7 +198,7 @@ class shaped_pointer {
   }
 
   T* data_;
-  [[no_unique_address]] Shape shape_;
+  [[no_unique_address]] with_element shape_;
 };
 
 template <detail::pointer_source Source>
@@ -203,13 +207,8 @@ shaped_pointer(const Source&)
 
 template <class T, class Shape>
 struct tensor_traits<shaped_pointer<T, Shape>> {
-  static constexpr auto shape(const shaped_pointer<T, Shape>& p) {
-    if constexpr (detail::describe<Shape>::argument.element == element_type::unspecified) {
-      return detail::holding_t<T, Shape>(p.shape());
-    } else {
-      return p.shape();
-    }
-  }
+  static constexpr auto shape(const shaped_pointer<T, Shape>& p) { return p.shape_; }
+  static constexpr const auto& shape_for(const shaped_pointer<T, Shape>& p, std::source_location) { return p.shape_; }
 };
 
 // A buffer as a tensor of that shape: view_as(std::span(memory), shape_from(T, D)). It must have exactly that many

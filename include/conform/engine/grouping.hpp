@@ -55,7 +55,7 @@ class grouping {
   verdict_type verdict = scrambles;
   small_vector<cut, 8> cuts;
   cut furthest{0, 0};  // that any groups reach
-  int unproved = -1;   // a group whose two sizes have unknowns, and are equal if all the rest holds
+  int unproved = -1;   // a group whose two sizes have unknowns, and are equal unless there are no elements
 
   constexpr grouping(store& s, const row& left, const row& right) : s_(s), left_(left), right_(right) {
     if (search({0, 0})) {

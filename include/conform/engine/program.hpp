@@ -32,7 +32,7 @@ class program_builder {
   }
 
   // Finds each name's value and checks that it is the same everywhere. A name that no given size holds may get its
-  // value from a size that a rule equated it with.
+  // value from a size that a rule equated it with, and so may a factor of a product that the solver left open.
   constexpr void resolve_names() {
     solve_equations();
     for (int i = 0; i < store_.conditions.size(); ++i) {
@@ -42,6 +42,13 @@ class program_builder {
         if (!is_in_names(store_.dims[named].made) || size_of(named) != none || size_of(sized) == none) continue;
         equations_.push_back({store_.dims[named].made, size_of(sized)});
         solve_equations();
+      }
+    }
+    for (int before = 0; std::exchange(before, progress_) != progress_;) {
+      for (const condition& c : store_.conditions) {
+        if (!c.is_product || size_of(c.other.dim) != none || size_of(c.subject.dim) == none) continue;
+        const equation e{store_.dims[c.other.dim].made, size_of(c.subject.dim)};
+        if (isolate(e, true, store_.frames[c.frame].first_dim)) registers_[c.other.dim] = e.size;
       }
     }
   }
@@ -216,12 +223,15 @@ class program_builder {
     ++progress_;
   }
 
-  constexpr bool isolate(equation e, bool any_factor) {
+  // Solves for a name, or for a variable from `first_variable` on.
+  constexpr bool isolate(equation e, bool any_factor, int first_variable = 0) {
     algebra& pool = store_.pool;
     algebra::form_list names;
     pool.collect_symbols(e.expression, names);
     for (const form name : names) {
-      if (size_of(store_.dim_of(name)) != none) continue;
+      const int dim = store_.dim_of(name);
+      const bool is_variable = store_.dims[dim].from == source::variable && dim >= first_variable;
+      if (size_of(dim) != none || (pool.kind(name) != form_kind::name && !is_variable)) continue;
       const auto [cofactor, rest] = pool.split(e.expression, name);
       if (cofactor == no_form || pool.is_zero(cofactor) || !(any_factor || pool.is_rational(cofactor))) continue;
       // size * scale = step * name + base, all whole
@@ -235,7 +245,7 @@ class program_builder {
       if (scaled == none) continue;
       const int distance = sign < 0 ? emit(size_op::subtract, base, scaled) : emit(size_op::subtract, scaled, base);
       if (distance != e.size) check(relation::at_least, distance, constant(0));
-      define(store_.dim_of(name), emit(step_kind::quotient, size_op::divide, distance, step_size));
+      define(dim, emit(step_kind::quotient, size_op::divide, distance, step_size));
       return true;
     }
     return false;

@@ -128,6 +128,7 @@ struct condition {
   int version;  // of the store when it was last judged
   role use;
   bool open;
+  bool is_product;  // the other side is like B*T, and is not solved for T since both sides may be 0
 };
 
 // The 2048 of `T<=2048`.

@@ -15,6 +15,9 @@ class regrouper {
     for (int i = 0; i < e.rank(x.shape); ++i) source.push_back(e.axis(x.shape, i));
     const row left = parts_in(e, source);
     const row right = parts_in(e, target);
+    for (const int size : source) {
+      if (const int top = e.root(size); e.is_known(top) && e.dims[top].value == 0) return target;  // nothing to scramble
+    }
     const grouping groups(e, left, right);
     if (groups.verdict == grouping::undecided) e.mark_partial();
     if (groups.verdict == grouping::scrambles && e.starts_failure())
@@ -26,9 +29,8 @@ class regrouper {
     for (int g = 0; g < groups.cuts.size(); start = groups.cuts[g++]) {
       const row from = slice(left, start.left, groups.cuts[g].left);
       const row to = slice(right, start.right, groups.cuts[g].right);
-      if (g == groups.unproved)
-        e.require(relation::equal, {product(e, from), -1}, {product(e, to), -1}, "regroup only splits and merges");
-      for (const int part : to) made_of.push_back(either(to.size() == 1 && from.size() > 1, from, {part}));
+      const bool merges = to.size() == 1 && from.size() > 1 && g != groups.unproved;
+      for (const int part : to) made_of.push_back(either(merges, from, {part}));
     }
     row out = target;
     for (int i = 0, next = 0; i < target.size(); ++i) {
@@ -53,13 +55,6 @@ class regrouper {
     row part;
     for (int i = first; i < end; ++i) part.push_back(all[i]);
     return part;
-  }
-
-  static constexpr int product(solver& e, const row& sizes) {
-    if (sizes.size() == 1) return sizes[0];
-    int total = e.constant(1);
-    for (const int size : sizes) total = e.operate(size_op::multiply, {total, -1}, {size, -1});
-    return total;
   }
 
   static constexpr row moved(row axes, int from, int to) {

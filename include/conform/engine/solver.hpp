@@ -73,7 +73,7 @@ class solver : public store {
   [[gnu::noinline]] constexpr void judge_new(relation kind, operand subject, operand other, const char* reason,
                                              int related) {
     if (failed) return;
-    condition c{kind, subject, other, reason, related, frame, version, new_conditions, true};
+    condition c{kind, subject, other, reason, related, frame, version, new_conditions, true, false};
     const ruling r = judge(c, -1);
     if (r == ruling::open || r == ruling::assumed) record(c, r == ruling::open);
     if (!waking_ && !woken_.empty()) judge_woken();
@@ -110,9 +110,9 @@ class solver : public store {
     int64_t value = 0;
     const bool numbers = is_known(x) && is_known(y);
     const bool fits = numbers && compute(op, dims[x].value, dims[y].value, value);
+    const form made = numbers || failed ? no_form : by_products(pool.apply(op, form_of(x), form_of(y)));
     const int dim = fits ? add_dim(source::operation, known, value, a.dim, b.dim)
-                         : add_form(source::operation,
-                                    numbers || failed ? no_form : pool.apply(op, form_of(x), form_of(y)), a.dim, b.dim);
+                         : add_form(source::operation, made, a.dim, b.dim);
     dims[dim].op = op;
     if (!is_known(dim)) {
       dims[dim].may_be_negative = op == size_op::subtract || dims[a.dim].may_be_negative || dims[b.dim].may_be_negative;
@@ -293,7 +293,7 @@ class solver : public store {
   }
 
   // Two ordered axes must regroup into each other, and a plain one takes the order of its equal.
-  constexpr ruling judge_equal(const condition& c, int x, int y) {
+  constexpr ruling judge_equal(condition& c, int x, int y) {
     const int orders[] = {dims[x].parts, dims[y].parts};
     if (orders[0] >= 0 && orders[1] >= 0) {
       const grouping::row left = parts_of(x);
@@ -313,7 +313,7 @@ class solver : public store {
     return r;
   }
 
-  constexpr ruling judge_sizes(const condition& c, int x, int y) {
+  constexpr ruling judge_sizes(condition& c, int x, int y) {
     if (x == y) return ruling::proved;
     if (is_known(x) && is_known(y)) {
       const form a = dims[x].label;
@@ -386,7 +386,7 @@ class solver : public store {
   }
 
   // Solves for the newest unknown, so that bindings never form a cycle.
-  constexpr ruling solve(const condition& c, form gap) {
+  constexpr ruling solve(condition& c, form gap) {
     algebra::form_list symbols;
     pool.collect_symbols(gap, symbols);
     form newest = no_form;
@@ -410,7 +410,10 @@ class solver : public store {
     if (!pool.is_rational(cofactor) && !(is_variable && pool.is_whole(cofactor) && pool.nonnegative(cofactor))) {
       return ruling::open;
     }
-    if (!pool.is_rational(cofactor) && hides_zero_factor(form_of(root(fixed.dim)), cofactor, rest)) return ruling::open;
+    if (!pool.is_rational(cofactor) && may_hold_for_any(pool.subtract(form_of(root(fixed.dim)), rest), cofactor)) {
+      c.is_product = holder.dim == c.other.dim;
+      return ruling::open;
+    }
     const role saved = std::exchange(new_conditions, is_variable ? new_conditions : role::implied);
     const int solution = isolate(fixed, holder, cofactor, rest);
     new_conditions = saved;
@@ -420,12 +423,27 @@ class solver : public store {
     return define(top, solution);
   }
 
-  // Whether dividing `size = cofactor * u + rest` would cancel a factor that may be 0: 0 = B*T holds for every T if B
-  // is the 0. A name may cancel, since the solution must hold for all its values.
-  constexpr bool hides_zero_factor(form size, form cofactor, form rest) {
-    if (pool.nonnegative(pool.offset(cofactor, -1))) return false;
-    if (size == rest || !pool[cofactor].has_unknown) return size == rest;
-    return pool.is_zero(size) || pool.is_whole(pool.apply(size_op::divide, pool.subtract(size, rest), cofactor));
+  // Whether `size = cofactor * u` may turn out to be 0 = 0 * u, which says nothing of u. Names alone may divide, since
+  // the solution must hold for all their values.
+  constexpr bool may_hold_for_any(form size, form cofactor) {
+    if (size == no_form) return true;
+    if (pool.nonnegative(pool.offset(cofactor, -1)) || pool.nonnegative(pool.offset(size, -1))) return false;
+    if (pool.is_rational(size)) return pool.is_zero(size);
+    return pool[size].has_unknown || pool[cofactor].has_unknown || pool.nonnegative(pool.negate(size));
+  }
+
+  // A product whose factors are left open still has the size of its axis: where B*T is N, 2*B*T is 2*N.
+  constexpr form by_products(form f) {
+    constexpr int most_consulted = 16;
+    for (int i = conditions.size(); i-- > 0 && i + most_consulted >= conditions.size() && f != no_form;) {
+      const condition c = conditions[i];
+      if (c.frame != frame || !pool[f].has_unknown) break;
+      if (!c.is_product || !c.open) continue;
+      const form product = form_of(root(c.other.dim));
+      if (!pool[product].has_unknown) continue;
+      f = pool.add(f, pool.multiply(pool.even_part(f, product), pool.subtract(form_of(root(c.subject.dim)), product)));
+    }
+    return f;
   }
 
   // The u of fixed = holder = cofactor * u + rest, on condition that it is a size.
@@ -451,7 +469,7 @@ class solver : public store {
     require(falling ? relation::at_most : relation::at_least, fixed, base, nullptr, holder.dim);
     const int quotient = add_form(source::quotient, solution, numerator.dim, divisor.dim);
     // A name that cancels can leave a negative number, although the bound above holds when that name is 0.
-    if (is_known(quotient) && dims[quotient].value < 0) require_nonnegative({quotient, -1});
+    if (!pool.is_rational(step) && pool.is_whole(solution)) require_nonnegative({quotient, -1});
     return quotient;
   }
 

@@ -58,9 +58,10 @@ struct gathered {
 };
 
 // The sizes themselves, for the engine. A cold path takes a copy, so that no argument needs an address of its own.
+// The fences keep GCC from pairing the stores, for which it would load vectors on the path where the checks pass.
 template <std::size_t Count>
 struct copied_sizes {
-  int64_t values[Count + 1]{};
+  int64_t values[Count + 1];
 
   [[gnu::always_inline]] constexpr explicit copied_sizes(const int64_t* const* places)
       : copied_sizes(places, std::make_index_sequence<Count>()) {}
@@ -68,7 +69,7 @@ struct copied_sizes {
   template <std::size_t... I>
   [[gnu::always_inline]] constexpr copied_sizes([[maybe_unused]] const int64_t* const* places,
                                                 std::index_sequence<I...>)
-      : values{*places[I]...} {}
+      : values{(stop(), *places[I])..., 0} {}
 };
 
 template <class... Shapes>
@@ -241,16 +242,20 @@ struct typed_call {
 
   // The same, returning `type` and raising `Failure::get(sizes, facts...)`, or returning either as a `check_result`.
   template <class Returned, class Failure>
-  [[gnu::always_inline]] static constexpr Returned run_plan_or(const Args&... args, auto... facts) {
+  [[gnu::always_inline]] static constexpr Returned run_plan_or(const Args&... args, const auto&... facts) {
     return run_or([](const int64_t* registers) CONFORM_DETAIL_INLINE { return Returned(outputs::from(registers)); },
-                  [&](const int64_t* sizes) CONFORM_DETAIL_INLINE -> Returned {
-                    if constexpr (std::same_as<Returned, type>) {
-                      raise_failure<Failure>(sizes, facts...);
-                    } else {
-                      return Returned(make_failure<Failure>(sizes, facts...));
-                    }
-                  },
+                  [&](const int64_t* sizes) CONFORM_DETAIL_INLINE { return fail<Returned, Failure>(sizes, facts...); },
                   args...);
+  }
+
+  // The facts are copied here and no sooner, or GCC would load them on the path where the checks pass.
+  template <class Returned, class Failure>
+  [[gnu::always_inline]] static constexpr Returned fail(const int64_t* sizes, auto... facts) {
+    if constexpr (std::same_as<Returned, type>) {
+      raise_failure<Failure>(sizes, facts...);
+    } else {
+      return Returned(make_failure<Failure>(sizes, facts...));
+    }
   }
 
   // Why the plan failed.

@@ -15,10 +15,24 @@ constexpr diagnostic unknown_output(const signature_view& signature, int output,
                            " cannot be computed from the arguments; ", why)};
 }
 
-[[gnu::noinline]] constexpr result<any_shapes> run_engine(const call_site& site, call_values values) {
+// Where a name is 0, the numbers can allow other outputs than the names did. An output must be what its type says.
+constexpr void hold_to_type(context& c, shape_handle output, const argument_descriptor& type) {
+  for (int axis = 0; axis < type.count && !c.failed(); ++axis) {
+    const dim_descriptor& dim = type.dims[axis];
+    if (dim.size < 0 && dim.symbol.empty()) continue;
+    const std::optional<int64_t> stated = dim.size >= 0 ? dim.size : c.parse_dim(dim.symbol).value();
+    if (c.take_status() && stated && output[axis].value() != stated)
+      c.merge(*stated, output[axis], "the names in the arguments' types give that size");
+  }
+}
+
+// `types` are those of the outputs, if there are any to hold them to.
+[[gnu::noinline]] constexpr result<any_shapes> run_engine(const call_site& site, call_values values,
+                                                          const argument_descriptor* types = nullptr, int count = 0) {
   lowered_call call(site, &values, false);
   if (call.c.failed()) return call.c.status().error();
   call.arguments.require_sizes();
+  for (int i = 0; i < count; ++i) hold_to_type(call.c, call.outputs[i], types[i]);
   if (call.c.failed()) {
     diagnostic error = call.c.status().error();
     error.rule = site.rule.signature->name;

@@ -162,7 +162,7 @@ struct unplanned_call {
 
   static constexpr outcome run(const unplanned_call& call) {
     if (call.runs_by_plan()) return {};
-    result<any_shapes> outputs = run_engine(call.site, call.values);
+    result<any_shapes> outputs = run_engine(call.site, call.values, call.places.types, call.places.count);
     if (!outputs) return at(call.where, outputs.error());
     return place_outputs(*outputs, call.site.rule, call.places, call.where);
   }
