@@ -54,14 +54,13 @@ template registry* shared_registry<builtin_rules>();
 template struct compiled_once<&shared_registry<builtin_rules>>;
 
 // A list cannot be instantiated explicitly, but a table of addresses keeps its functions in this file.
+template <class Rules>
+struct compiled_rules;
 template <class... Definitions>
-struct compiled_rules {
-  [[gnu::used]] static constexpr erased_rule (*all[])() = {
-      &compiled_once<&with_default_options<Definitions>>::compiled...};
+struct compiled_rules<boost::mp11::mp_list<Definitions...>> {
+  static constexpr erased_rule (*all[])() = {&compiled_once<&with_default_options<Definitions>>::compiled...};
 };
-[[gnu::used]] inline constexpr auto* every_compiled_rule =
-    &boost::mp11::mp_rename<boost::mp11::mp_push_back<builtin_rules, contract, pointer_index, pointer_narrow,
-                                                      buffer_length<false>, buffer_length<true>>,
-                            compiled_rules>::all;
+template struct compiled_rules<boost::mp11::mp_push_back<builtin_rules, contract, pointer_index, pointer_narrow,
+                                                         buffer_length<false>, buffer_length<true>>>;
 
 }  // namespace CONFORM_NAMESPACE::detail

@@ -116,7 +116,7 @@ int64_t hand_conv(const int64_t* x) {
   return ((x[2] - 1) / 2 + 1) ^ ((x[3] - 1) / 2 + 1);
 }
 
-int64_t checked_linear(const Rows& x, const Rows& w) { return linear(x, w)->width; }
+int64_t typed_linear(const Rows& x, const Rows& w) { return linear(x, w)->width; }
 int64_t hand_linear(const Rows& x, const Rows& w) {
   const int64_t count = x.count;
   const int64_t width = w.count;
@@ -128,8 +128,8 @@ int64_t hand_linear(const Rows& x, const Rows& w) {
   return y.width;
 }
 
-int64_t checked_matvec(const pointer<"[F,D]">& w, const pointer<"[D]">& x, const pointer<"[F]">& y, dim_t<"F"> rows,
-                       dim_t<"D"> columns) {
+int64_t typed_matvec(const pointer<"[F,D]">& w, const pointer<"[D]">& x, const pointer<"[F]">& y, dim_t<"F"> rows,
+                     dim_t<"D"> columns) {
   matvec(w, x, y, rows, columns);
   return 0;
 }

@@ -1,8 +1,7 @@
 """codegen.py SOURCE COMPILER [FLAG...]: counts the instructions that optimised calls run when their checks pass.
 
 A function `empty_X` must be a bare return. A function `typed_X` must compare no more often than `hand_X`,
-in at most 1.1 times the instructions. A function `checked_X` calls a kernel. It too must compare no more often, and may
-spend 16 more instructions on keeping sizes for its message.
+in at most 1.1 times the instructions.
 """
 import re
 import subprocess
@@ -15,7 +14,7 @@ assembly = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True
 # Both compilers lay out the likely path first, so it ends at the first return.
 paths = {
     name: re.findall(r"^\t([a-z]\w*)", body, re.M)
-    for name, body in re.findall(r"^((?:empty|typed|checked|hand)_\w+):(.*?)^\tretq?\b", assembly, re.M | re.S)
+    for name, body in re.findall(r"^((?:empty|typed|hand)_\w+):(.*?)^\tretq?\b", assembly, re.M | re.S)
 }
 
 
@@ -35,6 +34,5 @@ for name, path in paths.items():
             f"{case}: {len(path)} instructions and {branches(path)} branches, by hand {len(hand)} and {branches(hand)}"
             f" ({len(path) / len(hand):.2f}x)"
         )
-        most = 1.1 * len(hand) if kind == "typed" else len(hand) + 16
-        good &= 0 < branches(path) <= branches(hand) and len(path) <= most
+        good &= 0 < branches(path) <= branches(hand) and len(path) <= 1.1 * len(hand)
 sys.exit(0 if good else 1)

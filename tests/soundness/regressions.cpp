@@ -120,6 +120,10 @@ TEST_CASE("a 0 hides no other condition") {
   constexpr auto f = rule<"f(x: [(A+C)*B, B], y: [3*C+B]) -> [B]">;
   CHECK(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{6}));
   CHECK_FALSE(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{7}));
+
+  // C and B must change together.
+  constexpr auto two = rule<"two(x: [A, A*B, A*C], y: [C%B]) -> [A]">;
+  CHECK(two.fits(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}));
 }
 
 TEST_CASE("an output is what its type says, where a name that is 0 would allow another size") {

@@ -18,7 +18,7 @@ class algebra : public polynomials {
     form_list inner;
     for (int i = 0; i < (*this)[a].count; ++i) inner.push_back(substitute(child(a, i), value_of));
     if (kind(a) == form_kind::floor) return floor(inner[0], inner[1]);
-    return kind(a) == form_kind::max ? max(inner) : inner[0];
+    return kind(a) == form_kind::max ? maximum(inner) : inner[0];
   }
 
  public:
@@ -88,8 +88,8 @@ class algebra : public polynomials {
       case size_op::divide: return quotient(p, q);
       case size_op::floor_divide: return floor(p, q);
       case size_op::modulo: return cancel(subtract(p, multiply(q, floor(p, q))));
-      case size_op::min: return negate(max({negate(p), negate(q)}));
-      default: return max({p, q});
+      case size_op::min: return negate(maximum({negate(p), negate(q)}));
+      default: return maximum({p, q});
     }
   }
 
@@ -227,7 +227,7 @@ class algebra : public polynomials {
 
   // ---- Maximum
 
-  constexpr form max(form_list args) {
+  constexpr form maximum(form_list args) {
     if (!flatten_max(args)) return no_form;
     // An argument that never exceeds another leaves.
     for (int i = args.size() - 1; i >= 0; --i) {
@@ -272,7 +272,7 @@ class algebra : public polynomials {
     return true;
   }
 
-  // A clamp is two independent cuts: max(L, min(X,U)) is max(L,X) + min(X,U) - X for L <= U.
+  // A clamp splits into its two bounds: max(L, min(X,U)) is max(L,X) + min(X,U) - X for L <= U.
   // Clamping in either order then gives one form.
   constexpr form split_clamp(form low, form clamped) {
     const form inner = find_max(clamped, -1);
@@ -281,7 +281,7 @@ class algebra : public polynomials {
     for (int i = 0; i < 2; ++i) {
       if (!at_least(add(multiply(cofactor, child(inner, i)), rest), low)) continue;
       const form x = add(multiply(cofactor, child(inner, 1 - i)), rest);
-      return add(max({low, x}), subtract(clamped, x));
+      return add(maximum({low, x}), subtract(clamped, x));
     }
     return no_form;
   }
@@ -322,7 +322,8 @@ class algebra : public polynomials {
       while (at > 0 && before(p, sorted[at - 1])) --at;
       sorted.insert(at, p);
     }
-    return add(shift, multiply(factor, factor == number(1) ? of_atom(make_atom(form_kind::max, sorted)) : max(sorted)));
+    return add(shift,
+               multiply(factor, factor == number(1) ? of_atom(make_atom(form_kind::max, sorted)) : maximum(sorted)));
   }
 
   small_vector<computed, 64> recent_;

@@ -137,8 +137,8 @@ class interner {
                -1};
     if (2 * entries_.size() >= table_.size()) rehash();
     int slot = slot_of(made.hash);
-    for (const form* slots = table_.data(); slots[slot] != no_form; slot = slot_of(static_cast<unsigned>(slot) + 1)) {
-      if (matches(slots[slot], made, words)) return slots[slot];
+    for (const form* table = table_.data(); table[slot] != no_form; slot = slot_of(static_cast<unsigned>(slot) + 1)) {
+      if (matches(table[slot], made, words)) return table[slot];
     }
     for (int i = first_child(kind, count); i < count; i += stride(kind)) {
       if (words[i] == no_form) return no_form;

@@ -230,7 +230,7 @@ class polynomials : public interner {
 
   // The lowest int64_t counts as overflow, so that every coefficient can be negated.
   static constexpr bool times(int64_t a, int64_t b, int64_t& out) {
-    return !__builtin_mul_overflow(a, b, &out) && out != INT64_MIN;
+    return !CONFORM_DETAIL_OVERFLOWS(mul, a, b, out) && out != INT64_MIN;
   }
 
   constexpr bool add_terms(word_list& made, form p, form m, int64_t factor) {

@@ -115,8 +115,8 @@ class witness {
   }
 
   constexpr bool nudge(side_condition c, int64_t value, int64_t& name) {
-    constexpr int64_t far = int64_t{1} << 40;
-    if (name > far || value > far || value < -far) return false;
+    constexpr int64_t largest = int64_t{1} << 40;
+    if (name > largest || value > largest || value < -largest) return false;
     if (c.divisor == no_form) {
       name += random(2) - value * (1 + random(3));
       int64_t after = 0;
@@ -124,7 +124,7 @@ class witness {
       return true;
     }
     int64_t divisor = 0;
-    if (!evaluate(c.divisor, divisor) || divisor < 1 || divisor > far) return false;
+    if (!evaluate(c.divisor, divisor) || divisor < 1 || divisor > largest) return false;
     if (pool_.is_rational(c.value)) {
       name = common_factor(value, name);
     } else if (pool_.constant_term(c.value) != 0 || random(4) == 0) {
@@ -136,12 +136,12 @@ class witness {
   }
 
   constexpr void shrink() {
-    constexpr int small = 16;
+    constexpr int few = 16;
     fuel_ = total_fuel / 4;
     for (int64_t& value : values_) {
       const int64_t found = value;
-      for (int i = 0; found > small && i < small + constants_.size() && fuel_ > 0; ++i) {
-        value = 1 + (i < small ? i : constants_[i - small]);
+      for (int i = 0; found > few && i < few + constants_.size() && fuel_ > 0; ++i) {
+        value = 1 + (i < few ? i : constants_[i - few]);
         if (value < found && first_failed() < 0 && differs()) break;
         value = found;
       }

@@ -68,7 +68,7 @@ class schema_builder {
     for (schema_spelling& s : names) {
       const std::string name = s.with(zeros);
       (zeros.empty() ? out_.plain[name] : out_.indexed[name_skeleton(name)]).push_back(out_.spellings.size());
-      out_.longest_name = std::max(out_.longest_name, name.size() + line.indices.size() * index_digits);
+      out_.longest_name = (std::max)(out_.longest_name, name.size() + line.indices.size() * index_digits);
       s.line = out_.lines.size();
       out_.spellings.push_back(std::move(s));
     }

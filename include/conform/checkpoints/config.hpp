@@ -37,9 +37,9 @@ class checkpoint_config {
   explicit checkpoint_config(std::string_view source, detail::config_values values = {})
       : source_(source), values_(std::move(values)) {}
 
-  template <std::integral I>
-  checkpoint_config& set(std::string_view key, I value) {
-    if constexpr (std::same_as<I, bool>) {
+  template <std::integral Int>
+  checkpoint_config& set(std::string_view key, Int value) {
+    if constexpr (std::same_as<Int, bool>) {
       values_[std::string(key)] = {detail::config_value::boolean, {value ? 1 : 0}};
     } else {
       values_[std::string(key)] = {detail::config_value::integer, {detail::as_size(value)}};

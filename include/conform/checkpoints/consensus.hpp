@@ -30,7 +30,7 @@ class size_consensus {
     const std::vector<std::size_t> order = by_support();
     best_ = accept_in_order(start, order);
     std::vector<std::size_t> challengers = best_.misfits;
-    challengers.resize(with_challenges ? std::min(challengers.size(), most_challenges) : 0);
+    challengers.resize(with_challenges ? (std::min)(challengers.size(), most_challenges) : 0);
     for (const std::size_t challenger : challengers) {
       if (groups.size() > most_groups_to_challenge) break;
       std::vector<std::size_t> other = order;
@@ -139,7 +139,7 @@ class size_consensus {
     std::vector<double> most(schema_.formulas.size());
     for (const tensor_group& group : groups_) {
       each_axis(group, [&](std::size_t formula, int64_t size) {
-        most[formula] = std::max(most[formula], votes[{formula, size}] += static_cast<double>(group.count));
+        most[formula] = (std::max)(most[formula], votes[{formula, size}] += static_cast<double>(group.count));
       });
     }
     std::vector<std::tuple<double, double, std::size_t>> ranks;
@@ -147,8 +147,8 @@ class size_consensus {
       double share = shapes_of(group).size() == 1 ? 1 : 0;
       double strongest = 0;
       each_axis(group, [&](std::size_t formula, int64_t size) {
-        share = std::min(share, votes[{formula, size}] / most[formula]);
-        strongest = std::max(strongest, votes[{formula, size}]);
+        share = (std::min)(share, votes[{formula, size}] / most[formula]);
+        strongest = (std::max)(strongest, votes[{formula, size}]);
       });
       ranks.emplace_back(-share, -strongest, group.line);
     }

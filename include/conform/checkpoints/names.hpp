@@ -93,7 +93,7 @@ class name_lookup {
     for (const tensor_kind& kind : voters) {
       const std::string_view name = tensors[kind.first].name;
       if (is_ignored(name)) continue;
-      for (std::size_t start = 0; start < name.size(); start = std::min(name.find('.', start), name.size()) + 1) {
+      for (std::size_t start = 0; start < name.size(); start = (std::min)(name.find('.', start), name.size()) + 1) {
         bool fits = false;
         each_spelling(name.substr(start), [&](const auto&...) { fits = true; });
         if (fits) votes[name.substr(0, start)] += kind.count;
@@ -171,7 +171,7 @@ class matched_names : public name_lookup {
     }
     for (std::size_t v = 0; v < counts_.size(); ++v) {
       std::size_t fullest = 0;
-      for (const auto& [index, tensors] : seen[v]) fullest = std::max(fullest, tensors);
+      for (const auto& [index, tensors] : seen[v]) fullest = (std::max)(fullest, tensors);
       for (const auto& [index, tensors] : seen[v]) {
         const bool is_near = index / 4 <= std::ssize(seen[v]);
         if (is_near && (2 * tensors >= fullest || tensors >= least[v])) counts_[v] = index + 1;

@@ -27,9 +27,9 @@ class schema_parser {
 
   result<schema_tables> read(std::string_view source) && {
     for (int number = 1; !source.empty(); ++number) {
-      const std::size_t end = std::min(source.find_first_of("\r\n"), source.size());
+      const std::size_t end = (std::min)(source.find_first_of("\r\n"), source.size());
       const std::string_view line = source.substr(0, end);
-      source.remove_prefix(std::min(source.size(), end + (source.substr(end).starts_with("\r\n") ? 2 : 1)));
+      source.remove_prefix((std::min)(source.size(), end + (source.substr(end).starts_with("\r\n") ? 2 : 1)));
       if (const result<void> status = read_line(line.substr(0, line.find('#')), number); !status) return status.error();
     }
     if (out_.lines.empty()) return diagnostic{.kind = error_kind::syntax, .note = "the schema names no tensor"};
@@ -76,9 +76,9 @@ class schema_parser {
       if (read_statement(in)) return status_of(in);
     }
     // A shape holds no colon, but a name may.
-    const std::size_t split = std::min(source.rfind(':'), source.size());
+    const std::size_t split = (std::min)(source.rfind(':'), source.size());
     scanner left = whole.part(whole.position(), static_cast<int>(split));
-    scanner right = whole.part(static_cast<int>(std::min(split + 1, source.size())), static_cast<int>(source.size()));
+    scanner right = whole.part(static_cast<int>((std::min)(split + 1, source.size())), static_cast<int>(source.size()));
     read_tensor(left, right, split < source.size());
     return status_of(left.failed() ? left : right);
   }

@@ -33,7 +33,7 @@ class range_solver {
         range_(names.schema().ranges[range]),
         values_(values),
         lists_(lists),
-        length_(std::min(static_cast<std::size_t>(*values[range_.count]), names.tensors().size() + spare_indices)) {}
+        length_((std::min)(static_cast<std::size_t>(*values[range_.count]), names.tensors().size() + spare_indices)) {}
 
   std::vector<bool> solve() {
     std::set<std::size_t> unknown;

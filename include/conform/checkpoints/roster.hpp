@@ -51,7 +51,7 @@ class tensor_roster {
   // Numbers of tensors are only compared, and may be far beyond 2^63.
   double present(std::size_t line) const { return option_against(line) ? 0 : present_[line]; }
   double missing(std::size_t line) const {
-    return is_required(line) && !option_against(line) ? std::max(0.0, wanted_[line] - present_[line]) : 0;
+    return is_required(line) && !option_against(line) ? (std::max)(0.0, wanted_[line] - present_[line]) : 0;
   }
 
   // Calls `visit(name, match)` on each tensor that must be there and is not, until it returns false.

@@ -77,10 +77,7 @@ class schema_sizes {
 
   schema_values values() const {
     schema_values out;
-    for (const schema_variable& variable : schema_->variables) {
-      const std::optional<size_origin> origin = ledger_.sizes().origin_of(variable.name);
-      out.push_back(origin ? origin->size : std::nullopt);
-    }
+    for (const schema_variable& variable : schema_->variables) out.push_back(ledger_.sizes().value_of(variable.name));
     return out;
   }
 

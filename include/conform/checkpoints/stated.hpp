@@ -90,7 +90,7 @@ class stated_sizes {
       error.hint = text::of("it has ", meant);
       return error;
     }
-    for (std::size_t v = 0; v < std::min(values_.size(), most_names_listed); ++v) {
+    for (std::size_t v = 0; v < (std::min)(values_.size(), most_names_listed); ++v) {
       error.hint.append(v == 0 ? "its names are " : ", ", schema_.variables[v].name);
     }
     if (values_.size() > most_names_listed) error.hint.append(" and so on");

@@ -57,8 +57,8 @@ template <class T, class Shape>
 using holding_t = with_element_t<element_type_of<std::remove_cv_t<T>>, Shape>;
 
 // An axis whose type says `Size`, which is negative if it is known only at run time.
-template <std::int64_t Size, integer I>
-constexpr auto axis_of([[maybe_unused]] I size) {
+template <std::int64_t Size, integer Int>
+constexpr auto axis_of([[maybe_unused]] Int size) {
   if constexpr (Size < 0) {
     return size;
   } else {
@@ -133,7 +133,7 @@ template <detail::numbers T, std::size_t Extent>
 struct tensor_traits<std::span<T, Extent>> {
   static constexpr auto shape(std::span<T, Extent> s) {
     // No object is that large, and saying so spares each caller the check for a negative size.
-    if (s.size() > PTRDIFF_MAX) __builtin_unreachable();
+    if (s.size() > PTRDIFF_MAX) CONFORM_DETAIL_UNREACHABLE();
     return detail::number_block<std::remove_cv_t<T>>::shape(detail::axis_of<detail::signed_extent(Extent)>(s.size()));
   }
 };

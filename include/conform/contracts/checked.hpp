@@ -26,17 +26,17 @@ struct rule_side {
   static constexpr unsigned all_present = (1U << roles.maybe_count) - 1;
   static constexpr auto positions = std::make_index_sequence<roles.rule_count>();
 
-  template <unsigned Present, std::size_t I>
-  [[gnu::always_inline]] static constexpr decltype(auto) input(const references& args, std::source_location where) {
-    constexpr bool is_present = (Present & roles.maybe_bit[I]) != 0;
-    return as_input<is_present>(std::get<roles.for_rule[I]>(args), where);
+  template <unsigned Present, std::size_t At>
+  CONFORM_DETAIL_INLINE static constexpr decltype(auto) input(const references& args, std::source_location where) {
+    constexpr bool is_present = (Present & roles.maybe_bit[At]) != 0;
+    return as_input<is_present>(std::get<roles.for_rule[At]>(args), where);
   }
 
-  template <unsigned Present, std::size_t I>
-  using input_t = std::remove_cvref_t<decltype(input<Present, I>(std::declval<references>(), {}))>;
+  template <unsigned Present, std::size_t At>
+  using input_t = std::remove_cvref_t<decltype(input<Present, At>(std::declval<references>(), {}))>;
 
-  template <unsigned Present, std::size_t... I>
-  static analysis<Rule, input_t<Present, I>...>* analysis_type(std::index_sequence<I...>);
+  template <unsigned Present, std::size_t... At>
+  static analysis<Rule, input_t<Present, At>...>* analysis_type(std::index_sequence<At...>);
   template <unsigned Present>
   using analysed = std::remove_pointer_t<decltype(analysis_type<Present>(positions))>;
 
@@ -58,9 +58,9 @@ struct rule_side {
   }
 
   // The outputs' types cannot depend on which optional inputs are there, so they come from a call with none.
-  [[gnu::always_inline]] static constexpr auto outputs([[maybe_unused]] const Rule& rule,
-                                                       [[maybe_unused]] const references& args,
-                                                       [[maybe_unused]] std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr auto outputs([[maybe_unused]] const Rule& rule,
+                                                      [[maybe_unused]] const references& args,
+                                                      [[maybe_unused]] std::source_location where) {
     if constexpr (is_refuted() || follows_earlier_error()) {
       return declared_t<signature_of<definition>, refuted_shape>();
     } else {
@@ -75,27 +75,27 @@ struct rule_side {
   }
 
  private:
-  template <std::size_t... I>
-  [[gnu::always_inline]] static constexpr unsigned present(const references& args, std::index_sequence<I...>) {
-    return ((is_there(std::get<roles.for_rule[I]>(args)) ? roles.maybe_bit[I] : 0U) | ...);
+  template <std::size_t... At>
+  CONFORM_DETAIL_INLINE static constexpr unsigned present(const references& args, std::index_sequence<At...>) {
+    return ((is_there(std::get<roles.for_rule[At]>(args)) ? roles.maybe_bit[At] : 0U) | ...);
   }
 
-  template <unsigned Present, std::size_t... I>
-  [[gnu::always_inline]] static constexpr auto call([[maybe_unused]] const Rule& rule,
-                                                    [[maybe_unused]] const references& args, std::source_location where,
-                                                    std::index_sequence<I...>) {
+  template <unsigned Present, std::size_t... At>
+  CONFORM_DETAIL_INLINE static constexpr auto call([[maybe_unused]] const Rule& rule,
+                                                   [[maybe_unused]] const references& args, std::source_location where,
+                                                   std::index_sequence<At...>) {
     if constexpr (!std::is_empty_v<Rule>) {
       using type = declared_t<signature_of<definition>, any_shape>;
       plan_key key;
-      return run_unplanned<type, type>(run_rule, {rule.erased(), descriptors<input_t<Present, I>...>, sizeof...(I)},
-                                       nullptr, key, where, input<Present, I>(args, where)...);
+      return run_unplanned<type, type>(run_rule, {rule.erased(), descriptors<input_t<Present, At>...>, sizeof...(At)},
+                                       nullptr, key, where, input<Present, At>(args, where)...);
     } else if constexpr (analysed<Present>::made.refuted) {  // but only if just these inputs turn out to be there
       plan_key key;
       return run_unplanned<any_shapes, any_shapes>(run_rule, analysed<Present>::site(), nullptr, key, where,
-                                                   input<Present, I>(args, where)...);
+                                                   input<Present, At>(args, where)...);
     } else {
-      using typed = typed_call<Rule, input_t<Present, I>...>;
-      return typed::template run<typename typed::type>(where, input<Present, I>(args, where)...);
+      using typed = typed_call<Rule, input_t<Present, At>...>;
+      return typed::template run<typename typed::type>(where, input<Present, At>(args, where)...);
     }
   }
 };
@@ -103,14 +103,14 @@ struct rule_side {
 // A rule and a kernel on the arguments that a caller gave, whose types are as forwarded.
 template <class Rule, class Kernel, class... Given>
 struct checked_call {
-  static constexpr const signature_view& signature = signature_of<typename Rule::definition>;
+  static constexpr signature_view signature = signature_of<typename Rule::definition>;
   static constexpr bool is_raw = !kernel_takes<Kernel, false, Given...>;
   static constexpr bool returns_void = std::is_void_v<kernel_result_t<Kernel, is_raw, Given...>>;
   static constexpr int output_parameters = returns_void ? signature.output_count : 0;
   using side = rule_side<Rule, output_parameters, std::remove_cvref_t<Given>...>;
 
-  [[gnu::always_inline]] static constexpr auto run(const Rule& rule, Kernel& kernel, Given&&... args,
-                                                   std::source_location where, const auto&...) {
+  CONFORM_DETAIL_INLINE static constexpr auto run(const Rule& rule, Kernel& kernel, Given&&... args,
+                                                  std::source_location where, const auto&...) {
     static_assert(side::roles.has_outputs,
                   "a kernel that returns void takes a tensor for each output, after its inputs");
     const typename side::references all(args...);
@@ -129,24 +129,24 @@ struct checked_call {
   template <int Index, bool IsParameter>
   using terms = output_terms<signature_of<typename Rule::definition>, Index, IsParameter>;
 
-  template <class Expected, std::size_t... I>
-  [[gnu::always_inline]] static constexpr void check_parameters([[maybe_unused]] const Expected& expected,
-                                                                [[maybe_unused]] const auto& all,
-                                                                [[maybe_unused]] std::source_location where,
-                                                                std::index_sequence<I...>) {
+  template <class Expected, std::size_t... At>
+  CONFORM_DETAIL_INLINE static constexpr void check_parameters([[maybe_unused]] const Expected& expected,
+                                                               [[maybe_unused]] const auto& all,
+                                                               [[maybe_unused]] std::source_location where,
+                                                               std::index_sequence<At...>) {
     static_assert(!signature.variadic_outputs(), "a kernel with any number of outputs must return them");
     [[maybe_unused]] constexpr bool open = side::leaves_sizes_open();
     [[maybe_unused]] constexpr std::size_t first = side::roles.first_output;
     if constexpr (shape_like<Expected>) {
       check_output<terms<0, true>, open>(expected, std::get<first>(all), where);
     } else {
-      (check_output<terms<I, true>, open>(std::get<I>(expected), std::get<first + I>(all), where), ...);
+      (check_output<terms<At, true>, open>(std::get<At>(expected), std::get<first + At>(all), where), ...);
     }
   }
 
   template <class Expected, class Made>
-  [[gnu::always_inline]] static constexpr auto checked_results(const Expected& expected, Made&& made,
-                                                               std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr auto checked_results(const Expected& expected, Made&& made,
+                                                              std::source_location where) {
     [[maybe_unused]] constexpr bool open = side::leaves_sizes_open();
     if constexpr (shape_like<Expected>) {
       const auto refined = check_output<terms<0, false>, open>(expected, made, where);
@@ -157,10 +157,10 @@ struct checked_call {
     } else {
       static_assert(std::tuple_size_v<std::remove_cvref_t<Made>> == std::tuple_size_v<Expected>,
                     "the kernel must return a tensor for each output");
-      return [&]<std::size_t... I>(std::index_sequence<I...>) CONFORM_DETAIL_INLINE {
+      return [&]<std::size_t... At>(std::index_sequence<At...>) CONFORM_DETAIL_INLINE {
         const std::tuple refined{
-            check_output<terms<I, false>, open>(std::get<I>(expected), std::get<I>(made), where)...};
-        return std::tuple{carrying(std::get<I>(std::forward<Made>(made)), std::get<I>(refined))...};
+            check_output<terms<At, false>, open>(std::get<At>(expected), std::get<At>(made), where)...};
+        return std::tuple{carrying(std::get<At>(std::forward<Made>(made)), std::get<At>(refined))...};
       }(std::make_index_sequence<std::tuple_size_v<Expected>>());
     }
   }
@@ -185,7 +185,7 @@ class checked_function {
 
   // A `shaped_view` that holds the result, a std::tuple of them, or nothing for a kernel that returns nothing.
   CONFORM_DETAIL_TEMPLATE
-  requires detail::kernel_for<const Kernel, CONFORM_DETAIL_TYPES> [[gnu::always_inline]] constexpr auto operator()(
+  requires detail::kernel_for<const Kernel, CONFORM_DETAIL_TYPES> CONFORM_DETAIL_INLINE constexpr auto operator()(
       CONFORM_DETAIL_ANY_PARAMETERS) const {
     using call = detail::with_given<detail::checked_call<Rule, const Kernel>, CONFORM_DETAIL_TYPES>;
     using side = typename call::side;

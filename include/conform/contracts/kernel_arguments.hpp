@@ -47,7 +47,7 @@ inline constexpr bool is_shaped_pointer<shaped_pointer<T, Shape>> = true;
 
 // The tensor behind a view. With `Raw`, also the address behind a `shaped_pointer`.
 template <bool Raw, class T>
-[[gnu::always_inline]] constexpr decltype(auto) bare(T&& given) {
+CONFORM_DETAIL_INLINE constexpr decltype(auto) bare(T&& given) {
   if constexpr (view<T>) {
     if constexpr (Raw && is_shaped_pointer<std::remove_cvref_t<decltype(*given)>>) {
       return given->data();
@@ -60,7 +60,7 @@ template <bool Raw, class T>
       return std::move(*given);
     }
   } else if constexpr (maybe_view<std::remove_cvref_t<T>>) {
-    return given ? __builtin_addressof(**given) : nullptr;
+    return given ? CONFORM_DETAIL_STD(addressof)(**given) : nullptr;
   } else if constexpr (Raw && is_shaped_pointer<std::remove_cvref_t<T>>) {
     return given.data();
   } else if constexpr (std::same_as<std::remove_cvref_t<T>, absent>) {
@@ -78,8 +78,8 @@ concept kernel_takes = std::is_invocable_v<Kernel&, decltype(bare<Raw>(std::decl
 
 // What the rule sees of an argument, where an optional one is taken to be `Present` or not.
 template <bool Present, class T>
-[[gnu::always_inline]] constexpr decltype(auto) as_input([[maybe_unused]] const T& given,
-                                                         [[maybe_unused]] std::source_location where) {
+CONFORM_DETAIL_INLINE constexpr decltype(auto) as_input([[maybe_unused]] const T& given,
+                                                        [[maybe_unused]] std::source_location where) {
   if constexpr (left_out<T> || (maybe_tensor<T> && !Present)) {
     return absent();
   } else if constexpr (maybe_tensor<T>) {

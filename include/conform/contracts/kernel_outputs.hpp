@@ -56,7 +56,7 @@ constexpr Expected completed(const Expected& expected, const Actual& actual) {
 // Whether a shape of run-time rank has just these sizes and no names. Most do, and then need no plan.
 // Flattened, since a call of `operator[]` for each axis would take longer than all the rest.
 template <class Expected>
-[[gnu::flatten]] constexpr bool is_exactly(const Expected& expected, const any_shape& actual) {
+CONFORM_DETAIL_FLATTEN constexpr bool is_exactly(const Expected& expected, const any_shape& actual) {
   constexpr element_type element = describe<Expected>::argument.element;
   if (actual.rank() != Expected::rank()) return false;
   if (element != element_type::unspecified && element != actual.element()) return false;
@@ -68,8 +68,8 @@ template <class Expected>
 }
 
 template <class Terms, bool MayBeOpen, class Expected, class T>
-[[gnu::always_inline]] constexpr auto check_output(const Expected& expected, const T& output,
-                                                   std::source_location where) {
+CONFORM_DETAIL_INLINE constexpr auto check_output(const Expected& expected, const T& output,
+                                                  std::source_location where) {
   using agreement = typed_contract<Terms, Expected, shape_near_t<static_rank<Expected>, T>>;
   if constexpr (agreement::is_mistake) static_assert(shape_mistake<words_of<agreement>>::reported);
   const auto actual = shape_near<static_rank<Expected>>(output, Terms::name, where);

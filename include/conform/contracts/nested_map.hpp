@@ -85,8 +85,8 @@ class leaf_mapper {
   constexpr auto range(const T& x) const {
     using item = decltype((*this)(std::declval<const item_t<T>&>()));
     if constexpr (std::is_array_v<T> || requires { std::tuple_size<T>::value; }) {
-      return [&]<std::size_t... I>(std::index_sequence<I...>) {
-        return std::array<item, sizeof...(I)>{(*this)(x[I])...};
+      return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
+        return std::array<item, sizeof...(Index)>{(*this)(x[Index])...};
       }(std::make_index_sequence<fixed_length<T>()>());
     } else {
       typename rebound<T, item>::type out;
@@ -110,18 +110,18 @@ class leaf_mapper {
     namespace hana = boost::hana;
     using results = std::tuple<decltype((*this)(each.value))...>;
     results mapped{(*this)(each.value)...};
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       if constexpr (tagged<T, hana::tuple_tag>) {
-        return hana::make_tuple(std::get<I>(std::move(mapped))...);
+        return hana::make_tuple(std::get<Index>(std::move(mapped))...);
       } else if constexpr (nesting_of<T> == nesting::items) {
         return std::move(mapped);
-      } else if constexpr ((std::same_as<decltype(Part::value), const std::tuple_element_t<I, results>&> && ...)) {
+      } else if constexpr ((std::same_as<decltype(Part::value), const std::tuple_element_t<Index, results>&> && ...)) {
         T out = x;
-        [[maybe_unused]] const auto slots = parts_of(out);
-        ((std::get<I>(slots).value = std::get<I>(std::move(mapped))), ...);
+        [[maybe_unused]] const auto places = parts_of(out);
+        ((std::get<Index>(places).value = std::get<Index>(std::move(mapped))), ...);
         return out;
       } else {
-        return hana::make_map(hana::make_pair(typename Part::key(), std::get<I>(std::move(mapped)))...);
+        return hana::make_map(hana::make_pair(typename Part::key(), std::get<Index>(std::move(mapped)))...);
       }
     }(std::index_sequence_for<Part...>());
   }

@@ -22,7 +22,7 @@ concept source_of =
 // It is empty until assigned, and again once moved from. Reading an empty one throws `shape_error`.
 template <class Tensor, fixed_string Pattern>
   requires tensor_like<Tensor> && std::is_object_v<Tensor>
-class owned {
+class owned : public detail::owner {
   using own = detail::pattern_contract<Pattern, Tensor>;
 
   template <class Source>
@@ -86,8 +86,8 @@ class owned {
     held_.reset();
     return taken;
   }
-  constexpr Tensor* operator->() { return __builtin_addressof(**this); }
-  constexpr const Tensor* operator->() const { return __builtin_addressof(**this); }
+  constexpr Tensor* operator->() { return CONFORM_DETAIL_STD(addressof)(**this); }
+  constexpr const Tensor* operator->() const { return CONFORM_DETAIL_STD(addressof)(**this); }
 
  private:
   constexpr void require(std::source_location where) const {
@@ -102,13 +102,12 @@ class owned {
   std::optional<shaped_view<Tensor, shape_type>> held_;
 };
 
-template <class Tensor, fixed_string Pattern>
-struct tensor_traits<owned<Tensor, Pattern>> {
-  static constexpr auto shape(const owned<Tensor, Pattern>& t) { return t.shape({}); }
-  static constexpr auto shape_for(const owned<Tensor, Pattern>& t, std::source_location where) {
-    return t.shape(where);
-  }
-  static constexpr bool is_absent(const owned<Tensor, Pattern>& t) { return !t; }
+template <detail::view Owned>
+  requires std::is_base_of_v<detail::owner, Owned>
+struct tensor_traits<Owned> {
+  static constexpr auto shape(const Owned& t) { return t.shape({}); }
+  static constexpr const auto& shape_for(const Owned& t, std::source_location where) { return t.shape(where); }
+  static constexpr bool is_absent(const Owned& t) { return !t; }
 };
 
 }  // namespace CONFORM_NAMESPACE

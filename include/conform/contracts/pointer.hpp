@@ -35,6 +35,10 @@ struct pointer_narrow : builtin<pointer_narrow> {
       "narrow(x: E[N, ...]; start, length) -> E[length, ...] where N >= start + length";
 };
 
+struct pointer_item {
+  static constexpr std::string_view signature = "(x: [N, ...]) -> [...]";
+};
+
 // Two bounds and no equation, which a name against a fixed length would refute.
 template <bool MayBeLonger>
 struct buffer_length : builtin<buffer_length<MayBeLonger>> {
@@ -145,7 +149,7 @@ class shaped_pointer {
   constexpr auto narrow(Start start, Length length,
                         std::source_location where = std::source_location::current()) const {
     const auto part = basic_rule<detail::pointer_narrow>()(shape(), start, length, where);
-    const auto item = basic_rule<detail::defined_by<"(x: [N, ...]) -> [...]">>()(part, where);
+    const auto item = basic_rule<detail::pointer_item>()(part, where);
     return pointer_at(static_cast<std::size_t>(detail::size_of(start)) * detail::count_elements(item), part);
   }
 

@@ -56,14 +56,14 @@ class size_scope {
 
  public:
   // Gives a name, or an expression in names, its value. Throws `shape_error` if that contradicts what is known.
-  template <detail::integer I>
-  constexpr void set(std::string_view size, I value, std::string_view origin = "the configuration",
+  template <detail::integer Int>
+  constexpr void set(std::string_view size, Int value, std::string_view origin = "the configuration",
                      std::source_location where = std::source_location::current()) {
     const result<void> agreed = check_set(size, value, origin);
     if (!agreed) detail::throw_shape_error(agreed.error(), where);
   }
-  template <detail::integer I>
-  constexpr result<void> check_set(std::string_view size, I value, std::string_view origin = "the configuration") {
+  template <detail::integer Int>
+  constexpr result<void> check_set(std::string_view size, Int value, std::string_view origin = "the configuration") {
     return sizes_.assume(size, detail::as_size(value), origin);
   }
 

@@ -113,9 +113,9 @@ constexpr auto parts_of(T& whole) {
   } else if constexpr (tagged<type, hana::tuple_tag>) {
     return hana::unpack(whole, []<class... Item>(Item&... item) { return std::tuple{part<void, Item&>{item}...}; });
   } else {
-    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
       using std::get;
-      return std::tuple{part<void, decltype(get<I>(whole))>{get<I>(whole)}...};
+      return std::tuple{part<void, decltype(get<Index>(whole))>{get<Index>(whole)}...};
     }(std::make_index_sequence<std::tuple_size_v<type>>());
   }
 }

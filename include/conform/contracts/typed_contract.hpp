@@ -70,8 +70,8 @@ constexpr result<any_shape> check_contract(const call_site& site, call_values va
   return run.refined.snapshot();
 }
 
-[[gnu::cold]] constexpr outcome diagnose_contract(const call_site& site, const int64_t* sizes, std::string_view name,
-                                                  std::source_location where) {
+CONFORM_DETAIL_COLD constexpr outcome diagnose_contract(const call_site& site, const int64_t* sizes,
+                                                        std::string_view name, std::source_location where) {
   const result<any_shape> refined = check_contract(site, {sizes}, name);
   if (!refined) return at(where, refined.error());
   diagnostic error = broken_promise(site, sizes);
@@ -113,9 +113,8 @@ class typed_contract {
   }
 
   // Why the plan failed. It takes the sizes alone, so that a contract that holds need not keep its shapes in memory.
-  [[gnu::always_inline]] static constexpr check_outcome get(const int64_t* sizes,
-                                                            [[maybe_unused]] std::string_view name,
-                                                            std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr check_outcome get(const int64_t* sizes, [[maybe_unused]] std::string_view name,
+                                                           std::source_location where) {
     if constexpr (is_minimal) {
       return explain_briefly<analysed::made, int{gathered<Expected, Actual>::count}>(sizes, Terms::brief_name, where);
     } else {
@@ -125,8 +124,8 @@ class typed_contract {
 
   // Returns `type`, raising a failure, or `check_result<type>`.
   template <class Returned = type>
-  [[gnu::always_inline]] static constexpr Returned run(const Expected& expected, const Actual& actual,
-                                                       std::string_view name, std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr Returned run(const Expected& expected, const Actual& actual,
+                                                      std::string_view name, std::source_location where) {
     if constexpr (!is_open) {
       return refuted_shape();
     } else if constexpr (has_plan) {
@@ -142,8 +141,8 @@ class typed_contract {
     }
   }
 
-  [[gnu::always_inline]] static constexpr bool fits([[maybe_unused]] const Expected& expected,
-                                                    [[maybe_unused]] const Actual& actual) {
+  CONFORM_DETAIL_INLINE static constexpr bool fits([[maybe_unused]] const Expected& expected,
+                                                   [[maybe_unused]] const Actual& actual) {
     if constexpr (has_plan) {
       return typed_call<Terms, Expected, Actual>::fits(expected, actual);
     } else {
@@ -170,8 +169,8 @@ constexpr bool is_absent([[maybe_unused]] const T& t) {
 
 // Why `t` has no shape to check, if it has none.
 template <class T>
-[[gnu::always_inline]] constexpr check_outcome lack_of_shape(const T& t, [[maybe_unused]] std::string_view name,
-                                                             std::source_location where) {
+CONFORM_DETAIL_INLINE constexpr check_outcome lack_of_shape(const T& t, [[maybe_unused]] std::string_view name,
+                                                            std::source_location where) {
   std::string_view reason = is_absent(t) ? "undefined" : "";
   if constexpr (requires { tensor_traits<T>::why_no_shape(t); }) {
     if (reason.empty()) reason = tensor_traits<T>::why_no_shape(t);
@@ -191,7 +190,7 @@ template <class T>
 
 // The shape of `t`, at the rank that is expected if it can be seen at several: an Eigen vector is also a matrix.
 template <int Rank, class T>
-[[gnu::always_inline]] constexpr auto shape_near(const T& t, std::string_view name, std::source_location where = {}) {
+CONFORM_DETAIL_INLINE constexpr auto shape_near(const T& t, std::string_view name, std::source_location where = {}) {
   if constexpr (may_lack_shape<T>) {
     if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) none.raise();
   }
@@ -218,7 +217,7 @@ template <fixed_string Pattern, class T>
 struct pattern_contract : typed_contract<fixed_terms<Pattern>, absent, shape_near_t<pattern_rank<Pattern>, T>> {
   static constexpr int rank = pattern_rank<Pattern>;
 
-  [[gnu::always_inline]] static constexpr auto require(const T& t, std::string_view name, std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr auto require(const T& t, std::string_view name, std::source_location where) {
     // Checked in one go with the signs of the sizes, the optimiser can merge the comparisons.
     if constexpr (pattern_contract::has_plan &&
                   requires { tensor_traits<T>::template shape_at_rank<rank>(t, unchecked); }) {
@@ -233,7 +232,7 @@ struct pattern_contract : typed_contract<fixed_terms<Pattern>, absent, shape_nea
     }
   }
 
-  [[gnu::always_inline]] static constexpr auto check(const T& t, std::string_view name, std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr auto check(const T& t, std::string_view name, std::source_location where) {
     using returned = check_result<typename pattern_contract::type>;
     if constexpr (may_lack_shape<T>) {
       if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) return returned(none);

@@ -13,10 +13,6 @@ namespace CONFORM_NAMESPACE {
 template <class Tensor, shape_like Shape>
 class shaped_view;
 
-template <class Tensor, fixed_string Pattern>
-  requires tensor_like<Tensor> && std::is_object_v<Tensor>
-class owned;
-
 namespace detail {
 
 // Refers to an lvalue, and keeps anything else alive for as long as a copy of itself lives.
@@ -29,10 +25,10 @@ class kept {
   constexpr explicit kept(Source&& source) {
     if constexpr (std::is_lvalue_reference_v<Source> &&
                   std::is_convertible_v<std::remove_reference_t<Source>*, const T*>) {
-      target_ = __builtin_addressof(source);
+      target_ = CONFORM_DETAIL_STD(addressof)(source);
     } else {
       box_ = new box(std::forward<Source>(source));
-      target_ = __builtin_addressof(box_->value);
+      target_ = CONFORM_DETAIL_STD(addressof)(box_->value);
     }
   }
   constexpr kept(const kept& other) noexcept : target_(other.target_), box_(other.box_) {
@@ -62,10 +58,10 @@ class kept {
 
   static constexpr long count(box* shared, long change) {
     if (std::is_constant_evaluated()) return shared->owners += change;
-    return __atomic_add_fetch(&shared->owners, change, __ATOMIC_ACQ_REL);
+    return CONFORM_DETAIL_ADD(shared->owners, change);
   }
 
-  [[gnu::noinline]] static constexpr void release(box* shared) {
+  CONFORM_DETAIL_NOINLINE static constexpr void release(box* shared) {
     if (count(shared, -1) == 0) delete shared;
   }
 
@@ -91,7 +87,7 @@ template <class T>
 struct holder<T&> {
   T* target;
 
-  constexpr holder(std::in_place_t, T& source) : target(__builtin_addressof(source)) {}
+  constexpr holder(std::in_place_t, T& source) : target(CONFORM_DETAIL_STD(addressof)(source)) {}
 
   constexpr T& get() const { return *target; }
   static constexpr T& pass(const holder& self) { return *self.target; }
@@ -114,8 +110,9 @@ struct holder<kept<T>> {
 template <class Tensor, class Shape>
 void as_view(const shaped_view<Tensor, Shape>&);
 
-template <class Tensor, fixed_string Pattern>
-void as_view(const owned<Tensor, Pattern>&);
+// The base of `owned`, whose pattern nvcc could not deduce.
+struct owner {};
+void as_view(const owner&);
 
 template <class T>
 concept view = requires(const T& t) { detail::as_view(t); };
@@ -174,8 +171,8 @@ class shaped_view {
   constexpr decltype(auto) operator*() & { return tensor_.get(); }
   constexpr decltype(auto) operator*() const& { return tensor_.get(); }
   constexpr decltype(auto) operator*() && { return std::move(tensor_).get(); }
-  constexpr auto* operator->() { return __builtin_addressof(tensor_.get()); }
-  constexpr auto* operator->() const { return __builtin_addressof(tensor_.get()); }
+  constexpr auto* operator->() { return CONFORM_DETAIL_STD(addressof)(tensor_.get()); }
+  constexpr auto* operator->() const { return CONFORM_DETAIL_STD(addressof)(tensor_.get()); }
 
  private:
   friend detail::view_access;
@@ -187,13 +184,14 @@ class shaped_view {
 template <detail::view View>
 struct tensor_traits<View> {
   static constexpr auto shape(const View& view) { return view.shape(); }
+  static constexpr const auto& shape_for(const View& view, std::source_location) { return view.shape(); }
 };
 
 namespace detail {
 
 // What a contract returns: the refined shape for a shape, and for a tensor a view that carries it.
 template <class T, class Shape>
-[[gnu::always_inline]] constexpr auto carrying(T&& source, Shape shape) {
+CONFORM_DETAIL_INLINE constexpr auto carrying(T&& source, Shape shape) {
   if constexpr (shape_like<std::remove_cvref_t<T>>) {
     return shape;
   } else {

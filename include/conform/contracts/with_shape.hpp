@@ -16,8 +16,8 @@ namespace CONFORM_NAMESPACE {
 
 // with_shape<"[T,B,128]">(x, "x"). A name binds to a `?` or to a known size; only another name refutes it.
 template <fixed_string Pattern, has_shape T>
-[[gnu::always_inline]] constexpr auto with_shape(T&& t, std::string_view name = detail::unnamed_tensor,
-                                                 std::source_location where = std::source_location::current()) {
+CONFORM_DETAIL_INLINE constexpr auto with_shape(T&& t, std::string_view name = detail::unnamed_tensor,
+                                                std::source_location where = std::source_location::current()) {
   using contract = detail::pattern_contract_for<Pattern, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
   return detail::carrying(std::forward<T>(t), contract::require(t, name, where));
@@ -25,9 +25,9 @@ template <fixed_string Pattern, has_shape T>
 
 // The same for an expected shape that is a value, such as a rule's output.
 template <shape_like Expected, has_shape T>
-[[gnu::always_inline]] constexpr auto with_shape(const Expected& expected, T&& t,
-                                                 std::string_view name = detail::unnamed_tensor,
-                                                 std::source_location where = std::source_location::current()) {
+CONFORM_DETAIL_INLINE constexpr auto with_shape(const Expected& expected, T&& t,
+                                                std::string_view name = detail::unnamed_tensor,
+                                                std::source_location where = std::source_location::current()) {
   using contract = detail::value_contract<Expected, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
   const auto actual = detail::shape_near<detail::static_rank<Expected>>(t, name, where);
@@ -36,17 +36,17 @@ template <shape_like Expected, has_shape T>
 
 // The refined shape as a `result`, for code that does not throw.
 template <fixed_string Pattern, has_shape T>
-[[gnu::always_inline]] constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor,
-                                                  std::source_location where = std::source_location::current()) {
+CONFORM_DETAIL_INLINE constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor,
+                                                 std::source_location where = std::source_location::current()) {
   using contract = detail::pattern_contract<Pattern, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
   return contract::check(t, name, where);
 }
 
 template <shape_like Expected, has_shape T>
-[[gnu::always_inline]] constexpr auto check_shape(const Expected& expected, const T& t,
-                                                  std::string_view name = detail::unnamed_tensor,
-                                                  std::source_location where = std::source_location::current()) {
+CONFORM_DETAIL_INLINE constexpr auto check_shape(const Expected& expected, const T& t,
+                                                 std::string_view name = detail::unnamed_tensor,
+                                                 std::source_location where = std::source_location::current()) {
   using contract = detail::value_contract<Expected, T>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
   using returned = check_result<typename contract::type>;
@@ -59,7 +59,7 @@ template <shape_like Expected, has_shape T>
 
 // The verdict alone, which needs no engine if the type has the rank. False, and no error, if the type refutes it.
 template <fixed_string Pattern, has_shape T>
-[[gnu::always_inline]] constexpr bool fits(const T& t) {
+CONFORM_DETAIL_INLINE constexpr bool fits(const T& t) {
   using contract = detail::pattern_contract<Pattern, T>;
   if constexpr (detail::is_malformed(Pattern.view()))
     static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
@@ -71,14 +71,11 @@ template <fixed_string Pattern, has_shape T>
 
 // Whether `with_shape<Pattern>` compiles for a `T`. Never a hard error.
 template <fixed_string Pattern, class T>
-inline constexpr bool may_have_shape = false;
-
-template <fixed_string Pattern, has_shape T>
-inline constexpr bool may_have_shape<Pattern, T> = detail::pattern_contract_for<Pattern, T>::is_open;
+inline constexpr bool may_have_shape = requires { requires has_shape<T> && detail::pattern_contract_for<Pattern, T>::is_open; };
 
 // `b` must have the shape of `a`, whatever their element types. Unless both have shapes, `b` comes back unchanged.
 template <class A, class B>
-[[gnu::always_inline]] constexpr decltype(auto) with_same_shape(
+CONFORM_DETAIL_INLINE constexpr decltype(auto) with_same_shape(
     [[maybe_unused]] const A& a, B&& b, [[maybe_unused]] std::string_view name = detail::unnamed_tensor,
     [[maybe_unused]] std::source_location where = std::source_location::current()) {
   if constexpr (has_shape<A> && has_shape<B>) {
@@ -137,8 +134,8 @@ constexpr auto forget_names(const Shape& s) {
 
 // Replaces the names that the axes had: cast<"[T,8]">(s) says that its B is a T. The sizes are still checked.
 template <fixed_string Pattern, has_shape T>
-[[gnu::always_inline]] constexpr auto cast(T&& t, std::string_view name = detail::unnamed_tensor,
-                                           std::source_location where = std::source_location::current()) {
+CONFORM_DETAIL_INLINE constexpr auto cast(T&& t, std::string_view name = detail::unnamed_tensor,
+                                          std::source_location where = std::source_location::current()) {
   const auto plain = detail::forget_names<Pattern>(detail::shape_near<detail::pattern_rank<Pattern>>(t, name, where));
   using contract = detail::pattern_contract_for<Pattern, decltype(plain)>;
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
@@ -176,8 +173,8 @@ class shaped : public detail::parameter_view<Tensor, Pattern> {
 
   // Checks the argument, with any names that it carries, before converting it to a `Tensor` reads its elements.
   template <class Source>
-  [[gnu::always_inline]] static constexpr base enter(Source&& source, std::string_view name,
-                                                     std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr base enter(Source&& source, std::string_view name,
+                                                    std::source_location where) {
     if constexpr (!std::same_as<incoming<Source>, own>) incoming<Source>::require(source, name, where);
     detail::holder<typename base::tensor_type> held(std::in_place,
                                                     detail::view_access::pass(std::forward<Source>(source)));
@@ -188,8 +185,8 @@ class shaped : public detail::parameter_view<Tensor, Pattern> {
  public:
   template <detail::argument_for<Tensor> Source>
     requires(!std::same_as<std::remove_cvref_t<Source>, shaped>)
-  [[gnu::always_inline]] constexpr shaped(Source&& source, std::string_view name = detail::unnamed_tensor,
-                                          std::source_location where = std::source_location::current())
+  CONFORM_DETAIL_INLINE constexpr shaped(Source&& source, std::string_view name = detail::unnamed_tensor,
+                                         std::source_location where = std::source_location::current())
       : base(enter(std::forward<Source>(source), name, where)) {
     using culprit = std::conditional_t<own::is_mistake, own, incoming<Source>>;
     if constexpr (culprit::is_mistake) static_assert(detail::shape_mistake<detail::words_of<culprit>>::reported);

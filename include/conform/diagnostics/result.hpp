@@ -12,10 +12,8 @@ namespace detail {
 // The diagnostic lives on the heap so that a success costs one null pointer.
 // std::unique_ptr is not constexpr in C++20.
 class outcome {
-  [[gnu::cold, gnu::noinline]] static constexpr diagnostic* copy(const diagnostic& error) {
-    return new diagnostic(error);
-  }
-  [[gnu::cold, gnu::noinline]] static constexpr void destroy(diagnostic* error) { delete error; }
+  CONFORM_DETAIL_COLD static constexpr diagnostic* copy(const diagnostic& error) { return new diagnostic(error); }
+  CONFORM_DETAIL_COLD static constexpr void destroy(diagnostic* error) { delete error; }
   static void raise_and_free(diagnostic* error) {
     const outcome owner(error);
     owner.raise();
@@ -24,7 +22,7 @@ class outcome {
  public:
   constexpr outcome() = default;
   constexpr explicit outcome(diagnostic* owned) : error_(owned) {
-    if (owned == nullptr) __builtin_unreachable();
+    if (owned == nullptr) CONFORM_DETAIL_UNREACHABLE();
   }
   constexpr explicit outcome(const diagnostic& error) : outcome(compiled_once<&copy>::call(error)) {}
   constexpr explicit outcome(const shape_failure& failure)
@@ -53,7 +51,7 @@ class outcome {
   // Hands the diagnostic over, so that the caller has nothing to clean up.
   [[noreturn]] void raise() && {
     compiled_once<&raise_and_free>::call(std::exchange(error_, nullptr));
-    __builtin_unreachable();
+    CONFORM_DETAIL_UNREACHABLE();
   }
 
  private:
@@ -95,7 +93,7 @@ template <class T>
 using check_result = result<T, detail::check_error>;
 
 template <detail::shape_error_data Error>
-class [[nodiscard]] result<void, Error> {
+class CONFORM_DETAIL_NODISCARD result<void, Error> {
  public:
   using value_type = void;
   using error_type = Error;
@@ -127,7 +125,7 @@ class [[nodiscard]] result<void, Error> {
 };
 
 template <class T, detail::shape_error_data Error>
-class [[nodiscard]] result {
+class CONFORM_DETAIL_NODISCARD result {
  public:
   using value_type = T;
   using error_type = Error;

@@ -10,7 +10,7 @@
 namespace CONFORM_NAMESPACE {
 
 // Thrown by a failed check. `what()` is the diagnostic's message.
-class [[gnu::visibility("default")]] shape_error : public std::exception {
+class CONFORM_DETAIL_EXPORT shape_error : public std::exception {
  public:
   explicit shape_error(diagnostic cause, std::source_location location = {})
       : cause_(std::move(cause)), message_(cause_.message()) {
@@ -39,8 +39,9 @@ inline void print_error(const shape_error& error) {
 #if defined(__cpp_exceptions)
 // The standard library prints only `what()` of an uncaught exception. This prints the file and line too, and then
 // calls the terminate handler that was there before.
-[[gnu::visibility("default")]] inline void show_location_if_uncaught() {
-  static const std::terminate_handler before = std::set_terminate([] {
+CONFORM_DETAIL_EXPORT inline void show_location_if_uncaught() {
+  static std::terminate_handler before = nullptr;
+  [[maybe_unused]] static const std::terminate_handler once = before = std::set_terminate([] {
     try {
       if (std::current_exception()) throw;
     } catch (const shape_error& error) {
@@ -52,7 +53,7 @@ inline void print_error(const shape_error& error) {
 }
 #endif
 
-[[noreturn, gnu::cold, gnu::noinline]] inline void raise_error(const diagnostic& cause, std::source_location location) {
+[[noreturn]] CONFORM_DETAIL_COLD inline void raise_error(const diagnostic& cause, std::source_location location) {
   if constexpr (is_minimal) {
     shape_failure failure = briefly(cause, cause.rule);
     if (location.line() != 0) failure.where = location;
@@ -63,19 +64,20 @@ inline void print_error(const shape_error& error) {
   throw shape_error(cause, location);
 #else
   print_error(shape_error(cause, location));
-  __builtin_abort();
+  CONFORM_DETAIL_STD(abort)();
 #endif
 }
 
 // If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
-[[noreturn, gnu::cold]] inline void throw_shape_error(const diagnostic& cause, std::source_location location = {}) {
+[[noreturn]] CONFORM_DETAIL_COLD inline void throw_shape_error(const diagnostic& cause,
+                                                               std::source_location location = {}) {
   compiled_once<&raise_error>::call(cause, location);
-  __builtin_unreachable();
+  CONFORM_DETAIL_UNREACHABLE();
 }
 
 // For a check that needs no engine. The minimal mode takes `failure` as it is, and the others add `describe()`'s words.
 template <class Describe>
-[[noreturn, gnu::cold, gnu::noinline]] void refuse(const shape_failure& failure, [[maybe_unused]] Describe describe) {
+[[noreturn]] CONFORM_DETAIL_COLD void refuse(const shape_failure& failure, [[maybe_unused]] Describe describe) {
   if constexpr (is_minimal) {
     handle_failure(failure);
   } else {
@@ -91,9 +93,9 @@ inline void raise_misuse(const char* what, std::source_location where) {
   throw_shape_error({.kind = error_kind::misuse, .note = what}, where);
 }
 
-[[noreturn, gnu::cold]] inline void throw_misuse(const char* what, std::source_location where = {}) {
+[[noreturn]] CONFORM_DETAIL_COLD inline void throw_misuse(const char* what, std::source_location where = {}) {
   compiled_once<&raise_misuse>::call(what, where);
-  __builtin_unreachable();
+  CONFORM_DETAIL_UNREACHABLE();
 }
 
 }  // namespace detail

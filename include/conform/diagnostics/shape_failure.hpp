@@ -43,13 +43,13 @@ inline void print_failure([[maybe_unused]] const shape_failure& failure) {
 
 // One symbol for the whole program, whatever the visibility and the exception setting of its parts.
 extern "C" {
-[[gnu::visibility("default")]] inline failure_handler conform_failure_handler = nullptr;
+CONFORM_DETAIL_EXPORT inline failure_handler conform_failure_handler = nullptr;
 }
 
 // If the compiler points here, a check failed in a constant expression: `check` gives its failure.
-[[noreturn, gnu::cold, gnu::noinline]] inline void handle_failure(const shape_failure& failure) {
+[[noreturn]] CONFORM_DETAIL_COLD inline void handle_failure(const shape_failure& failure) {
   (conform_failure_handler != nullptr ? conform_failure_handler : print_failure)(failure);
-  __builtin_abort();
+  CONFORM_DETAIL_STD(abort)();
 }
 
 }  // namespace detail

@@ -42,7 +42,7 @@ struct call_values {
 // number.
 class lowered_arguments {
  public:
-  index_list slots;  // the dimensions that are held at run time
+  index_list held_dims;  // the dimensions that are held at run time
   small_vector<int, 8> integer_slots;
   bool has_any_shape = false;
 
@@ -77,7 +77,7 @@ class lowered_arguments {
   }
 
   constexpr int lower_size_argument(const argument_descriptor& argument) {
-    if (argument.kind == argument_kind::integer) integer_slots.push_back(slots.size());
+    if (argument.kind == argument_kind::integer) integer_slots.push_back(held_dims.size());
     const int dim = lower(argument.dims[0]);
     check_label(e_, {dim, -1});
     return dim;
@@ -85,13 +85,13 @@ class lowered_arguments {
 
   // An integer argument is a size.
   constexpr void require_sizes() {
-    for (const int slot : integer_slots) e_.require_size({slots[slot], -1});
+    for (const int slot : integer_slots) e_.require_size({held_dims[slot], -1});
   }
 
  private:
   constexpr int lower(const dim_descriptor& dim) {
     const bool held = dim.size < 0;
-    const int64_t size = held && values_ != nullptr ? values_->sizes[slots.size()] : dim.size;
+    const int64_t size = held && values_ != nullptr ? values_->sizes[held_dims.size()] : dim.size;
     const bool has_size = !held || values_ != nullptr;
     int lowered = 0;
     if (dim.symbol.empty()) {
@@ -101,7 +101,7 @@ class lowered_arguments {
       if (dim.size < -1) assume_bound(e_, lowered, dim.bound());
       if (has_size) lowered = labelled(e_, lowered, size);
     }
-    if (held) slots.push_back(lowered);
+    if (held) held_dims.push_back(lowered);
     if (held && !dim.symbol.empty()) e_.dims[lowered].is_callers = true;
     return lowered;
   }

@@ -47,12 +47,12 @@ class known_sizes {
       const int at = find(e.name_at(name));
       if (at < 0) continue;
       const symbol& s = symbols_[at];
-      want(s.fact);
-      for (int age = 1; s.fact < 0 && age <= s.open.size() && age <= most_related; ++age)
+      want(s.value_fact);
+      for (int age = 1; s.value_fact < 0 && age <= s.open.size() && age <= most_related; ++age)
         want(s.open[s.open.size() - age]);
     }
     for (int i = 0, count = wanted.size(); i < count; ++i) {
-      for (const int name : facts_[wanted[i]].names) want(symbols_[name].fact);
+      for (const int name : facts_[wanted[i]].names) want(symbols_[name].value_fact);
     }
     sightings all;
     for (const int f : wanted)
@@ -136,15 +136,12 @@ class known_sizes {
 
   // Whether a size that goes by `words`, or by nothing, is already known to have that value.
   constexpr bool agrees(std::string_view words, int64_t value) const {
-    if (words.empty()) return value >= 0;
-    const int f = fact_about(words);
-    return f >= 0 && facts_[f].value == value;
+    return words.empty() ? value >= 0 : value_of(words) == value;
   }
 
-  // Where a name or an expression got its value.
-  constexpr std::optional<size_origin> origin_of(std::string_view words) const {
-    if (const int f = fact_about(words); f >= 0) return origin(f);
-    return std::nullopt;
+  // The value that a name or an expression was given.
+  constexpr std::optional<int64_t> value_of(std::string_view words) const {
+    return fact_about(words) >= 0 ? std::optional(facts_[fact_about(words)].value) : std::nullopt;
   }
 
   // `B=32, D=512`
@@ -168,7 +165,7 @@ class known_sizes {
 
   struct symbol {
     text words;
-    int fact = -1;
+    int value_fact = -1;
     small_vector<int> open{};  // for a name: the facts about expressions that hold it
   };
 
@@ -182,7 +179,7 @@ class known_sizes {
     return slot;
   }
   constexpr int find(std::string_view words) const { return slots_.empty() ? -1 : slots_[slot_of(words)]; }
-  constexpr int fact_about(std::string_view words) const { return find(words) < 0 ? -1 : symbols_[find(words)].fact; }
+  constexpr int fact_about(std::string_view words) const { return find(words) < 0 ? -1 : symbols_[find(words)].value_fact; }
 
   constexpr int intern(std::string_view words) {
     if (const int at = find(words); at >= 0) return at;
@@ -200,7 +197,7 @@ class known_sizes {
     const int index = facts_.size();
     if (made.equals.empty()) {
       const int at = intern(made.words);
-      symbols_[at].fact = index;
+      symbols_[at].value_fact = index;
     }
     const text both = text::of(made.words, ' ', made.equals);
     for (scanner in(both, {}); !in.done();) {
@@ -224,7 +221,7 @@ class known_sizes {
     }
     while (!status && facts_.size() > first) {
       const fact dropped = facts_.pop_back();
-      if (dropped.equals.empty()) symbols_[find(dropped.words)].fact = -1;
+      if (dropped.equals.empty()) symbols_[find(dropped.words)].value_fact = -1;
       for (const int name : dropped.names) symbols_[name].open.pop_back();
     }
     return status;
@@ -236,7 +233,7 @@ class known_sizes {
     small_vector<int, 8> together{index};
     for (const int name : facts_[index].names) {
       const symbol& s = symbols_[name];
-      for (int i = s.open.size() - 1; s.fact < 0 && i >= 0 && together.size() < most_together; --i) {
+      for (int i = s.open.size() - 1; s.value_fact < 0 && i >= 0 && together.size() < most_together; --i) {
         if (!together.contains(s.open[i])) together.push_back(s.open[i]);
       }
     }
@@ -247,7 +244,7 @@ class known_sizes {
       const int at = find(words);
       if (!names.contains(at)) {
         names.push_back(at);
-        dims.push_back(symbols_[at].fact >= 0 ? e.constant(facts_[symbols_[at].fact].value) : e.unknown());
+        dims.push_back(symbols_[at].value_fact >= 0 ? e.constant(facts_[symbols_[at].value_fact].value) : e.unknown());
       }
       return dims[names.find(at)];
     };
@@ -262,7 +259,7 @@ class known_sizes {
       e.keep(before);
       for (int i = 0; i < names.size(); ++i) {
         const int top = e.root(dims[i]);
-        if (symbols_[names[i]].fact < 0 && e.is_known(top))
+        if (symbols_[names[i]].value_fact < 0 && e.is_known(top))
           add({symbols_[names[i]].words, {}, e.dims[top].value, each.source, each.axis});
       }
     }
@@ -302,7 +299,7 @@ class known_sizes {
     if (error.formula == error.expected) error.formula = {};  // a plain number
     if (!error.actual_size) error.note = "no sizes make that so";
     for (const int name : broken.names) {
-      if (symbols_[name].fact >= 0) error.origins.push_back(origin(symbols_[name].fact));
+      if (symbols_[name].value_fact >= 0) error.origins.push_back(origin(symbols_[name].value_fact));
     }
     return error;
   }

@@ -12,7 +12,7 @@ class matcher {
  public:
   constexpr matcher(solver& e, const signature_view& signature) : e_(e), signature_(signature) {}
 
-  [[gnu::always_inline]] constexpr void match_inputs(const int* shapes, int count) {
+  CONFORM_DETAIL_INLINE constexpr void match_inputs(const int* shapes, int count) {
     if (signature_.variable_count > 0) start_variables();
     if (signature_.pack_count > 0) packs_.resize(signature_.pack_count, {0, 0, -1});
     if (signature_.element_count > 0) {
@@ -104,7 +104,7 @@ class matcher {
     }
   }
 
-  [[gnu::noinline]] constexpr void match_late(const int* shapes) {
+  CONFORM_DETAIL_NOINLINE constexpr void match_late(const int* shapes) {
     for (const int i : unranked_) match_any_rank(signature_.input(i), i, shapes[i]);
     // An equation with one variable to solve goes first, since an axis may wait for that variable.
     small_vector<bool> stated(signature_.relation_count, false);
@@ -140,7 +140,7 @@ class matcher {
   }
 
   // False if it is better tried again once the other inputs have told the length of its `...`.
-  [[gnu::always_inline]] constexpr bool match_input(int i, int shape) {
+  CONFORM_DETAIL_INLINE constexpr bool match_input(int i, int shape) {
     const parameter& p = signature_.parameters[i < signature_.input_count ? i : signature_.input_count - 1];
     if (!p.has_pattern || shape < 0) return true;
     const shape_record& record = e_.shapes.data_[shape];
@@ -153,7 +153,7 @@ class matcher {
     return true;
   }
 
-  [[gnu::noinline]] constexpr bool match_any_rank(const parameter& p, int i, int shape) {
+  CONFORM_DETAIL_NOINLINE constexpr bool match_any_rank(const parameter& p, int i, int shape) {
     const int fixed = p.pattern.count;
     const int wanted = p.pack >= 0 ? packs_[p.pack].count : -static_cast<int>(p.pattern.pack_at >= 0);
     const int low = fixed + (wanted >= 0 ? wanted : 0);
@@ -200,7 +200,7 @@ class matcher {
   }
 
   // Matching adds no axes, so the pointers hold. They save the compiler's evaluator a call for each read.
-  [[gnu::always_inline]] constexpr void match_axes(int first_size, axis_run actual) {
+  CONFORM_DETAIL_INLINE constexpr void match_axes(int first_size, axis_run actual) {
     if (actual.count == 0) return;
     const size_syntax* const sizes = signature_.sizes + first_size;
     const int* const dims = e_.axes.data() + actual.first;
@@ -240,7 +240,7 @@ class matcher {
     return compute(tokens[2].op, values[0], values[1], values[0]) && values[0] == actual.value;
   }
 
-  [[gnu::noinline]] constexpr void match_formula(int index, operand actual) {
+  CONFORM_DETAIL_NOINLINE constexpr void match_formula(int index, operand actual) {
     const size_syntax& size = signature_.sizes[index];
     if (size.pinned >= 0) e_.require(relation::equal, actual, {e_.constant(size.pinned), -1});
     if (size.end - size.first == 1 && signature_.tokens[size.first].kind == token_kind::unknown) return;
@@ -303,7 +303,7 @@ class matcher {
     return size.variable >= 0 && variables_[size.variable].dim >= 0 ? variables_[size.variable] : fold(size);
   }
 
-  [[gnu::noinline]] constexpr operand fold(const size_syntax& size) {
+  CONFORM_DETAIL_NOINLINE constexpr operand fold(const size_syntax& size) {
     small_vector<int, 8> parts;
     for (int i = 0; i < size.part_count; ++i) {
       const size_syntax& part = signature_.sizes[size.first_part + i];

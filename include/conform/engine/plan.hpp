@@ -78,11 +78,11 @@ class plan_builder {
   constexpr plan_builder(solver& e, plan& out) : e_(e), out_(out), program_(e) {}
 
   constexpr void fill(const lowered_arguments& call, const index_list* outputs) {
-    for (int slot = 0; slot < call.slots.size(); ++slot) {
-      const int size = program_.give(call.slots[slot]);
+    for (int slot = 0; slot < call.held_dims.size(); ++slot) {
+      const int size = program_.give(call.held_dims[slot]);
       if (call.integer_slots.contains(slot)) program_.check(relation::at_least, size, program_.constant(0));
     }
-    if (!call.slots.empty()) program_.resolve_names();
+    if (!call.held_dims.empty()) program_.resolve_names(), program_.resolve_products();
     bool open = false;
     out_.runs_engine = call.has_any_shape || e_.frames[0].partial;
     for (int i = 0; i < e_.conditions.size(); ++i) {

@@ -32,7 +32,7 @@ class program_builder {
   }
 
   // Finds each name's value and checks that it is the same everywhere. A name that no given size holds may get its
-  // value from a size that a rule equated it with, and so may a factor of a product that the solver left open.
+  // value from a size that a rule equated it with.
   constexpr void resolve_names() {
     solve_equations();
     for (int i = 0; i < store_.conditions.size(); ++i) {
@@ -44,6 +44,10 @@ class program_builder {
         solve_equations();
       }
     }
+  }
+
+  // Finds a factor of each product that the solver left open.
+  constexpr void resolve_products() {
     for (int before = 0; std::exchange(before, progress_) != progress_;) {
       for (const condition& c : store_.conditions) {
         if (!c.is_product || size_of(c.other.dim) != none || size_of(c.subject.dim) == none) continue;
@@ -99,7 +103,7 @@ class program_builder {
 
   constexpr bool is_in_names(form f) const { return f > known && !store_.pool[f].has_unknown; }
 
-  constexpr int emit(step_kind kind, size_op op, int a, int b) {
+  constexpr int add_step(step_kind kind, size_op op, int a, int b) {
     if (a == none || b == none) return none;
     const auto is = [&](int r, int64_t value) {
       return steps[r].kind == step_kind::constant && steps[r].value == value;
@@ -111,7 +115,7 @@ class program_builder {
     }
     return steps.push_back({kind, op, {}, a, b, 0});
   }
-  constexpr int emit(size_op op, int a, int b) { return emit(step_kind::compute, op, a, b); }
+  constexpr int add_step(size_op op, int a, int b) { return add_step(step_kind::compute, op, a, b); }
 
   constexpr int by_recipe(const dim_record& d) {
     if (d.from == source::name) return d.expression == known ? constant(d.value) : none;
@@ -122,8 +126,8 @@ class program_builder {
     const int a = size_of(d.a);
     const int b = size_of(d.b);
     if (d.from == source::operation)
-      return emit(d.is_partial_product ? step_kind::partial_product : step_kind::compute, d.op, a, b);
-    return emit(d.from == source::quotient ? step_kind::quotient : step_kind::broadcast, size_op::divide, a, b);
+      return add_step(d.is_partial_product ? step_kind::partial_product : step_kind::compute, d.op, a, b);
+    return add_step(d.from == source::quotient ? step_kind::quotient : step_kind::broadcast, size_op::divide, a, b);
   }
 
   constexpr int evaluate(form p, int depth = 0) {
@@ -140,7 +144,7 @@ class program_builder {
       const int factor = evaluate(k, depth + 1);
       const int rest = evaluate(pool.subtract(p, pool.multiply(k, known_size.expression)), depth + 1);
       if (factor != none && rest != none)
-        return emit(size_op::add, emit(size_op::multiply, factor, known_size.size), rest);
+        return add_step(size_op::add, add_step(size_op::multiply, factor, known_size.size), rest);
     }
     return none;
   }
@@ -159,7 +163,7 @@ class program_builder {
     if (!pool.is_whole(p)) {
       const auto [above, below] = pool.as_fraction(p);
       const int dividend = evaluate(above);
-      return emit(step_kind::quotient, size_op::divide, dividend, evaluate(below));
+      return add_step(step_kind::quotient, size_op::divide, dividend, evaluate(below));
     }
     int sum = none;
     for (int i = 0; i < pool.terms(p); ++i) {
@@ -167,9 +171,9 @@ class program_builder {
       int product = constant(pool.coefficient(p, i));
       for (int j = 0; j < pool.factors(m); ++j) {
         const int factor = evaluate_atom(pool.atom(m, j));
-        for (int64_t e = pool.exponent(m, j); e > 0; --e) product = emit(size_op::multiply, product, factor);
+        for (int64_t e = pool.exponent(m, j); e > 0; --e) product = add_step(size_op::multiply, product, factor);
       }
-      sum = i == 0 ? product : emit(size_op::add, sum, product);
+      sum = i == 0 ? product : add_step(size_op::add, sum, product);
     }
     return sum;
   }
@@ -179,8 +183,8 @@ class program_builder {
     if (pool.is_symbol(a)) return size_of(store_.dim_of(a));
     int value = evaluate(pool.child(a, 0));
     for (int i = 1; i < pool[a].count; ++i) {
-      value = emit(pool.kind(a) == form_kind::floor ? size_op::floor_divide : size_op::max, value,
-                   evaluate(pool.child(a, i)));
+      value = add_step(pool.kind(a) == form_kind::floor ? size_op::floor_divide : size_op::max, value,
+                       evaluate(pool.child(a, i)));
     }
     return value;
   }
@@ -241,11 +245,13 @@ class program_builder {
       if (!pool.nonnegative(step_form)) continue;
       const int step_size = evaluate(step_form);
       const int base = evaluate(pool.apply(size_op::multiply, rest, scale));
-      const int scaled = step_size == none || base == none ? none : emit(size_op::multiply, e.size, evaluate(scale));
+      const int scaled =
+          step_size == none || base == none ? none : add_step(size_op::multiply, e.size, evaluate(scale));
       if (scaled == none) continue;
-      const int distance = sign < 0 ? emit(size_op::subtract, base, scaled) : emit(size_op::subtract, scaled, base);
+      const int distance =
+          sign < 0 ? add_step(size_op::subtract, base, scaled) : add_step(size_op::subtract, scaled, base);
       if (distance != e.size) check(relation::at_least, distance, constant(0));
-      define(dim, emit(step_kind::quotient, size_op::divide, distance, step_size));
+      define(dim, add_step(step_kind::quotient, size_op::divide, distance, step_size));
       return true;
     }
     return false;
@@ -258,9 +264,9 @@ class program_builder {
       const int64_t base = pool.constant_term(e.expression);
       const form rest = pool.offset(e.expression, -base);
       const int64_t factor = pool.content(rest);
-      const int distance = emit(size_op::subtract, e.size, constant(base));
+      const int distance = add_step(size_op::subtract, e.size, constant(base));
       if (base > 0 && pool.nonnegative(rest)) check(relation::at_least, distance, constant(0));
-      e = {pool.scale(rest, 1, factor), emit(size_op::divide, distance, constant(factor))};
+      e = {pool.scale(rest, 1, factor), add_step(size_op::divide, distance, constant(factor))};
     }
     given_.push_back(e);
     ++progress_;

@@ -25,8 +25,8 @@ constexpr void require_relation(solver& e, const size_token* tokens, relation_sy
       last.op == size_op::modulo) {
     // As an equation a name would refute it. As a divisibility it waits for the name's value.
     const int split = right_operand(tokens, r.left);
-    const operand whole = evaluate(size_syntax{r.left.first, split, -1, -1});
-    const operand divisor = evaluate(size_syntax{split, r.left.end - 1, -1, -1});
+    const operand whole = evaluate(size_syntax{r.left.first, split});
+    const operand divisor = evaluate(size_syntax{split, r.left.end - 1});
     const operand rest = evaluate(r.right);
     e.require_size(rest);
     e.require(relation::at_least, divisor, {e.operate(size_op::add, rest, {e.constant(1), -1}), -1}, "it is a divisor");

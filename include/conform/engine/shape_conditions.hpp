@@ -35,8 +35,8 @@ constexpr text rank_text(int64_t low, int64_t high) {
 }
 
 // For a shape whose rank is not known to lie between the two. Gives the shape itself unless it learns that one rank.
-[[gnu::noinline]] constexpr int learn_rank(solver& e, shape_operand given, int64_t low, int64_t high,
-                                           const char* reason) {
+CONFORM_DETAIL_NOINLINE constexpr int learn_rank(solver& e, shape_operand given, int64_t low, int64_t high,
+                                                 const char* reason) {
   const int top = e.structure(given.shape);
   const shape_record s = e.shapes[top];
   if (!is_possible_rank(e, low) || !is_possible_rank(e, high)) return e.unknown_shape(-1);
@@ -63,7 +63,7 @@ constexpr text rank_text(int64_t low, int64_t high) {
 }
 
 // `extra` axes beyond those of the shape were in range too.
-[[gnu::cold, gnu::noinline]] constexpr void refuse_axis(solver& e, shape_operand given, int64_t axis, int extra) {
+CONFORM_DETAIL_COLD constexpr void refuse_axis(solver& e, shape_operand given, int64_t axis, int extra) {
   if (!e.starts_failure()) return;
   const int rank = e.rank(given.shape);
   if (rank < 0) return e.report(axis_error("a shape of the highest rank", axis, limits::rank));
@@ -73,8 +73,8 @@ constexpr text rank_text(int64_t low, int64_t high) {
 }
 
 // `peer` has the type that was expected, unless its shape is -1.
-[[gnu::cold, gnu::noinline]] constexpr void refuse_element(solver& e, shape_operand given, std::string_view expected,
-                                                           shape_operand peer) {
+CONFORM_DETAIL_COLD constexpr void refuse_element(solver& e, shape_operand given, std::string_view expected,
+                                                  shape_operand peer) {
   if (!e.starts_failure()) return;
   explainer x(e);
   diagnostic out = x.about(given.shape, given.input, error_kind::element_type, expected,

@@ -27,29 +27,30 @@ class solver : public store {
     return is_first && !quiet;
   }
 
-  [[gnu::cold]] constexpr void report(const diagnostic& error, int in_frame = -1) {
+  CONFORM_DETAIL_COLD constexpr void report(const diagnostic& error, int in_frame = -1) {
     compiled_once<&solver::keep_failure>::call(*this, error, in_frame);
   }
-  [[gnu::cold, gnu::noinline]] constexpr void keep_failure(const diagnostic& error, int in_frame) {
+  CONFORM_DETAIL_COLD constexpr void keep_failure(const diagnostic& error, int in_frame) {
     failed_frame = in_frame >= 0 ? in_frame : frame;
-    failure = outcome(new diagnostic(explainer(*this, in_frame).located(error)));
+    const diagnostic located = explainer(*this, in_frame).located(error);  // as a temporary it crashes nvcc
+    failure = outcome(new diagnostic(located));
   }
-  [[gnu::cold, gnu::noinline]] constexpr void report(error_kind kind, text_pieces sentence) {
+  CONFORM_DETAIL_COLD constexpr void report(error_kind kind, text_pieces sentence) {
     diagnostic error{.kind = kind};
     for (const text_piece& piece : sentence) error.note.append(piece);
     report(error);
   }
-  [[gnu::cold, gnu::noinline]] constexpr void fail(error_kind kind, text_pieces sentence) {
+  CONFORM_DETAIL_COLD constexpr void fail(error_kind kind, text_pieces sentence) {
     if (starts_failure()) report(kind, sentence);
   }
 
-  [[gnu::noinline]] constexpr void require(relation kind, operand subject, operand other, const char* reason = nullptr,
-                                           int related = -1) {
+  CONFORM_DETAIL_NOINLINE constexpr void require(relation kind, operand subject, operand other,
+                                                 const char* reason = nullptr, int related = -1) {
     if (!holds_at_once(kind, subject.dim, other.dim)) submit(kind, subject, other, reason, related);
   }
 
   // The common case, kept short: it is true of two numbers without names, or the two have one expression.
-  [[gnu::always_inline]] constexpr bool holds_at_once(relation kind, int subject, int other) {
+  CONFORM_DETAIL_INLINE constexpr bool holds_at_once(relation kind, int subject, int other) {
     const dim_record* const all = dims.data_;
     const int x = all[subject].parent == subject ? subject : find(subject);
     const int y = all[other].parent == other ? other : find(other);
@@ -70,8 +71,8 @@ class solver : public store {
   constexpr void submit(relation kind, operand subject, operand other, const char* reason = nullptr, int related = -1) {
     compiled_once<&solver::judge_new>::call(*this, kind, subject, other, reason, related);
   }
-  [[gnu::noinline]] constexpr void judge_new(relation kind, operand subject, operand other, const char* reason,
-                                             int related) {
+  CONFORM_DETAIL_NOINLINE constexpr void judge_new(relation kind, operand subject, operand other, const char* reason,
+                                                   int related) {
     if (failed) return;
     condition c{kind, subject, other, reason, related, frame, version, new_conditions, true, false};
     const ruling r = judge(c, -1);
@@ -94,7 +95,7 @@ class solver : public store {
     return add_dim(source::operation, known, value, a.dim, b.dim, op);
   }
 
-  [[gnu::noinline]] constexpr int operate_on_forms(size_op op, operand a, operand b) {
+  CONFORM_DETAIL_NOINLINE constexpr int operate_on_forms(size_op op, operand a, operand b) {
     if (is_division(op)) {
       if (const int divisor = root(b.dim); !is_known(divisor) || dims[divisor].value < 1) {
         require(relation::at_least, b, {constant(1), -1}, "it is a divisor");
@@ -111,8 +112,8 @@ class solver : public store {
     const bool numbers = is_known(x) && is_known(y);
     const bool fits = numbers && compute(op, dims[x].value, dims[y].value, value);
     const form made = numbers || failed ? no_form : by_products(pool.apply(op, form_of(x), form_of(y)));
-    const int dim = fits ? add_dim(source::operation, known, value, a.dim, b.dim)
-                         : add_form(source::operation, made, a.dim, b.dim);
+    const int dim =
+        fits ? add_dim(source::operation, known, value, a.dim, b.dim) : add_form(source::operation, made, a.dim, b.dim);
     dims[dim].op = op;
     if (!is_known(dim)) {
       dims[dim].may_be_negative = op == size_op::subtract || dims[a.dim].may_be_negative || dims[b.dim].may_be_negative;
@@ -160,7 +161,7 @@ class solver : public store {
     assumed  // an unknown was bound to make it true, so it is still to be checked on real sizes
   };
 
-  [[gnu::noinline]] constexpr void require_nonnegative(operand size) {
+  CONFORM_DETAIL_NOINLINE constexpr void require_nonnegative(operand size) {
     require(relation::at_least, size, {constant(0), -1}, never_negative);
     if (!failed) dims.edit(size.dim).may_be_negative = false;
   }
@@ -248,7 +249,7 @@ class solver : public store {
     join_roots(x, y);
   }
 
-  [[gnu::cold, gnu::noinline]] constexpr ruling refute(const condition& c, const text& values = {}) {
+  CONFORM_DETAIL_COLD constexpr ruling refute(const condition& c, const text& values = {}) {
     failed_dim = c.subject.dim;
     if (starts_failure()) report(explainer(*this, c.frame).explain(c, true, values), c.frame);
     return ruling::refuted;

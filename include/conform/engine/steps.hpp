@@ -44,7 +44,7 @@ struct program {
   int result_count = 0;
 
   // The first step that `perform` fails, or `count`.
-  [[gnu::always_inline]] constexpr int run_strictly(const int64_t* inputs, int64_t* registers) const {
+  CONFORM_DETAIL_INLINE constexpr int run_strictly(const int64_t* inputs, int64_t* registers) const {
     for (int i = 0; i < count; ++i) {
       const step s = steps[i];
       if (s.kind < step_kind::compute) {
@@ -75,26 +75,23 @@ struct program {
     return i;
   }
 
-  // The same, choosing each 0 / 0 so that the checks after it pass. `registers` start at 0.
+  // The same, choosing each 0 / 0 so that the checks after it pass. It starts anew from several values, since two may
+  // have to change together.
   constexpr int solve(const int64_t* inputs, int64_t* registers) const {
-    int failed = run(inputs, registers);
-    for (int free = 0, furthest = failed; free < failed && failed < count; ++free) {
-      if (!is_free(free, registers)) continue;
-      const int64_t old = registers[free];
-      registers[free] = first_to_change(free, failed, inputs, registers);
-      if (const int reached = run(inputs, registers); reached > furthest) {
-        furthest = reached;
-        free = -1;
-      } else {
-        registers[free] = old;
-      }
-      failed = run(inputs, registers);
+    int failed = -1;
+    for (int start = 0; start < starts && failed < count; ++start) {
+      for (int i = 0; i < count; ++i) registers[i] = start;
+      failed = improve(inputs, registers);
     }
     return failed;
   }
 
+  constexpr bool is_free(int i, const int64_t* registers) const {
+    return steps[i].kind == step_kind::quotient && registers[steps[i].a] == 0 && registers[steps[i].b] == 0;
+  }
+
   // Whether every check can pass, with results that no 0 / 0 leaves open.
-  [[gnu::cold]] static constexpr bool passes(program p, const int64_t* inputs, int64_t* registers) {
+  CONFORM_DETAIL_COLD static constexpr bool passes(program p, const int64_t* inputs, int64_t* registers) {
     if (p.solve(inputs, registers) < p.count) return false;
     for (int free = 0; free < p.count; ++free) {
       for (int i = 0; i < p.result_count && p.is_free(free, registers); ++i) {
@@ -105,8 +102,7 @@ struct program {
           registers[free] = chosen + distance;
           if (p.run(inputs, registers) == p.count && registers[p.results[i]] != size) return false;
         }
-        registers[free] = chosen;
-        if (p.solve(inputs, registers) < p.count) return false;
+        p.solve(inputs, registers);
       }
     }
     return true;
@@ -127,9 +123,25 @@ struct program {
   }
 
  private:
-  constexpr bool is_free(int i, const int64_t* registers) const {
-    return steps[i].kind == step_kind::quotient && registers[steps[i].a] == 0 && registers[steps[i].b] == 0;
+  // Changes one 0 / 0 at a time, for as long as that gets further.
+  constexpr int improve(const int64_t* inputs, int64_t* registers) const {
+    int failed = run(inputs, registers);
+    for (int free = 0, furthest = failed; free < failed && failed < count; ++free) {
+      if (!is_free(free, registers)) continue;
+      const int64_t old = registers[free];
+      registers[free] = first_to_change(free, failed, inputs, registers);
+      if (const int reached = run(inputs, registers); reached > furthest) {
+        furthest = reached;
+        free = -1;
+      } else {
+        registers[free] = old;
+      }
+      failed = run(inputs, registers);
+    }
+    return failed;
   }
+
+  static constexpr int starts = 8;
 
   // Sizes are tried one by one at first, for the sake of remainders, and then ever further apart.
   static constexpr int64_t nearby = 32;

@@ -26,7 +26,7 @@ class table : public small_vector<Record, Inline> {
   using small_vector<Record, Inline>::size_;
   int guarded = 0;  // records from here on are dropped by an undo, so need no saving
 
-  [[gnu::noinline]] constexpr Record& edit(int i) {
+  CONFORM_DETAIL_NOINLINE constexpr Record& edit(int i) {
     Record& record = (*this)[i];
     if (i < guarded) *edits_.extend(1) = {i, record};
     return record;
@@ -88,10 +88,12 @@ class store {
     return dim;
   }
   constexpr int constant(int64_t value) { return add_dim(source::constant, known, value); }
-  [[gnu::noinline]] constexpr int unknown() { return add_dim(frame < 0 ? source::given : source::variable, unbound); }
+  CONFORM_DETAIL_NOINLINE constexpr int unknown() {
+    return add_dim(frame < 0 ? source::given : source::variable, unbound);
+  }
 
   // A form that is too large, or a fraction, gives an unknown.
-  [[gnu::noinline]] constexpr int add_form(source from, form f, int a = -1, int b = -1) {
+  CONFORM_DETAIL_NOINLINE constexpr int add_form(source from, form f, int a = -1, int b = -1) {
     if (pool.is_number(f)) return add_dim(from, known, pool.leading(f), a, b);
     const int dim = add_dim(from, f == no_form || pool.is_rational(f) ? unbound : f, 0, a, b);
     dims[dim].version = -1;
@@ -157,7 +159,7 @@ class store {
   constexpr bool is_plain(int top, int64_t value) const {
     return dims[top].expression == known && dims[top].value == value && dims[top].label == no_form;
   }
-  [[gnu::noinline]] constexpr form form_of(int top) {
+  CONFORM_DETAIL_NOINLINE constexpr form form_of(int top) {
     const dim_record& d = dims[top];
     if (d.expression == known) return pool.number(d.value);
     if (d.expression != unbound) return d.expression;
@@ -165,7 +167,7 @@ class store {
   }
 
   // `f` with every binding so far put in.
-  [[gnu::noinline]] constexpr form current(form f) {
+  CONFORM_DETAIL_NOINLINE constexpr form current(form f) {
     return pool.substitute(f, [this](form symbol) { return form_of(root(dim_of(symbol))); });
   }
 
@@ -254,7 +256,7 @@ class store {
   }
 
   // Its sizes are real ones that a caller may give later, unless they are a rule's own `variable`s.
-  [[gnu::noinline]] constexpr int unknown_shape(int rank, element_type element = {}, bool is_given = false) {
+  CONFORM_DETAIL_NOINLINE constexpr int unknown_shape(int rank, element_type element = {}, bool is_given = false) {
     const int first = axes.size();
     for (int i = 0; i < rank; ++i) axes.push_back(is_given ? add_dim(source::given, unbound) : unknown());
     return add_shape(first, rank, element);
@@ -294,7 +296,7 @@ class store {
   }
 
   // The same for reading a rank and axes, which a record that has a rank holds itself.
-  [[gnu::always_inline]] constexpr const shape_record& layout(int shape) {
+  CONFORM_DETAIL_INLINE constexpr const shape_record& layout(int shape) {
     const shape_record& own = shapes.data_[shape];
     return own.rank >= 0 ? own : shapes[linked_structure(shape)];
   }
@@ -305,7 +307,7 @@ class store {
 
   constexpr int input(int in_frame, int i) const { return axes[frames[in_frame].first_input + i]; }
 
-  [[gnu::noinline]] constexpr int add_chars(std::string_view s) {
+  CONFORM_DETAIL_NOINLINE constexpr int add_chars(std::string_view s) {
     chars.append(s.data(), static_cast<int>(s.size()));
     return chars.size() - static_cast<int>(s.size());
   }
@@ -328,7 +330,7 @@ class store {
   // ---- Printing
 
   // The name or expression that a size goes by. Empty for a plain number, and where unknowns are involved.
-  [[gnu::noinline]] constexpr text symbol(int dim) {
+  CONFORM_DETAIL_NOINLINE constexpr text symbol(int dim) {
     const int top = root(dim);
     const form f = is_known(top) ? dims[top].label : dims[top].expression;
     if (f == no_form || has_unknown(top)) return {};
@@ -354,12 +356,12 @@ class store {
     return out.append(')');
   }
 
-  [[gnu::noinline]] constexpr text print_dim(int dim) {
+  CONFORM_DETAIL_NOINLINE constexpr text print_dim(int dim) {
     const int top = root(dim);
     return size_text(spelling(top), is_known(top), dims[top].value);
   }
 
-  [[gnu::noinline]] constexpr text print_shape(int shape) {
+  CONFORM_DETAIL_NOINLINE constexpr text print_shape(int shape) {
     if (shape < 0) return "-";
     return shape_text(shapes[shape].element, rank(shape), [&](int i) { return print_dim(axis(shape, i)); });
   }
@@ -374,7 +376,7 @@ class store {
     int axes, attachments, variables, frames, chars, assumptions, bounds, pins, joined;
   };
 
-  [[gnu::always_inline]] constexpr mark begin_changes() {
+  CONFORM_DETAIL_INLINE constexpr mark begin_changes() {
     return {dims.begin_changes(),
             shapes.begin_changes(),
             conditions.begin_changes(),
@@ -396,7 +398,7 @@ class store {
     watchers.keep(m.watchers);
     if (dims.guarded == 0) joined_.truncate(0);
   }
-  [[gnu::cold, gnu::noinline]] constexpr void undo(const mark& m) {
+  CONFORM_DETAIL_COLD constexpr void undo(const mark& m) {
     dims.undo(m.dims);
     while (joined_.size() > m.joined) {
       if (const int dim = joined_.pop_back(); dim < dims.size()) dims[dim].parent = dim;
@@ -435,14 +437,14 @@ class store {
     return words;
   }
 
-  [[gnu::noinline]] constexpr int find_far(int dim) {
+  CONFORM_DETAIL_NOINLINE constexpr int find_far(int dim) {
     int top = dim;
     while (dims[top].parent != top) top = dims[top].parent;
     for (int next = dims[dim].parent; next != top; dim = next, next = dims[dim].parent) dims.edit(dim).parent = top;
     return top;
   }
 
-  [[gnu::noinline]] constexpr int linked_structure(int shape) {
+  CONFORM_DETAIL_NOINLINE constexpr int linked_structure(int shape) {
     int top = shape;
     while (shapes[top].link != top) top = shapes[top].link;
     for (int next = shapes[shape].link; next != top; shape = next, next = shapes[shape].link)
@@ -463,7 +465,7 @@ class store {
     if (names_pinned || pool[dims[top].expression].has_unknown) compiled_once<&store::refresh_chain>::call(*this, top);
   }
   // Bindings can form chains as long as the graph, so this keeps its own stack.
-  [[gnu::noinline]] constexpr void refresh_chain(int top) {
+  CONFORM_DETAIL_NOINLINE constexpr void refresh_chain(int top) {
     small_vector<int, 8> pending{top};
     while (!pending.empty()) {
       const int dim = pending.back();

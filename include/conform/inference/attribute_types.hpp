@@ -17,8 +17,8 @@ struct integer {
   bool is_set = false;
 
   constexpr integer() = default;
-  template <detail::integer I>
-  constexpr integer(I value) : number(detail::as_size(value)), is_set(true) {}
+  template <detail::integer Int>
+  constexpr integer(Int value) : number(detail::as_size(value)), is_set(true) {}
 
   constexpr bool has_value() const { return is_set; }
   constexpr std::int64_t operator*() const { return number; }
@@ -79,8 +79,8 @@ struct size {
   int bound = -1;  // its dimension, while the rule runs
 
   constexpr size() = default;
-  template <detail::integer I>
-  constexpr size(I value) : number(value) {}
+  template <detail::integer Int>
+  constexpr size(Int value) : number(value) {}
   template <std::convertible_to<std::string_view> S>
   constexpr size(const S& value) : expression(value) {}
 

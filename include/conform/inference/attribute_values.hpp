@@ -55,7 +55,7 @@ using plan_key = small_vector<int64_t, 48>;
 template <class Field>
 constexpr void append_key(plan_key& key, const Field& value) {
   if constexpr (std::same_as<Field, double>) {
-    key.push_back(__builtin_bit_cast(int64_t, value));
+    key.push_back(CONFORM_DETAIL_BIT_CAST(int64_t, value));
   } else if constexpr (std::same_as<Field, opt::integer>) {
     key.push_back(value.is_set), key.push_back(value.number);
   } else if constexpr (std::same_as<Field, opt::integers>) {

@@ -92,7 +92,7 @@ class attributes {
   }
 
   template <class Options>
-  [[gnu::noinline]] static constexpr small_vector<attribute_info> list(Options options) {
+  CONFORM_DETAIL_NOINLINE static constexpr small_vector<attribute_info> list(Options options) {
     attributes lister;
     options.declare(lister);
     return std::move(lister.listing_);
@@ -131,7 +131,8 @@ class attributes {
   constexpr attributes() = default;
   constexpr attributes(detail::engine& e, size_arguments arguments) : e_(&e), arguments_(arguments) {}
 
-  [[gnu::noinline]] constexpr void read_entries(std::string_view source, const small_vector<attribute_info>& declared) {
+  CONFORM_DETAIL_NOINLINE constexpr void read_entries(std::string_view source,
+                                                      const small_vector<attribute_info>& declared) {
     in_ = {source, "the attributes"};
     entries_ = detail::attribute_splitter::split(in_);
     if (detail::scanned(*e_, in_)) check_names(with_sizes(signature(), declared));
@@ -154,7 +155,7 @@ class attributes {
     e_->fail(error_kind::missing_attribute, {"attribute ", name, " is required"});
   }
 
-  [[gnu::cold, gnu::noinline]] constexpr void refuse_arguments() {
+  CONFORM_DETAIL_COLD constexpr void refuse_arguments() {
     e_->fail(error_kind::input_count,
              {"takes ", detail::counted(next_argument_, "size"), " after its inputs but got ", arguments_.size()});
   }
@@ -167,7 +168,7 @@ class attributes {
   }
 
   template <class Field>
-  [[gnu::noinline]] constexpr void visit_text(std::string_view name, Field& field, bool is_required) {
+  CONFORM_DETAIL_NOINLINE constexpr void visit_text(std::string_view name, Field& field, bool is_required) {
     if (e_ == nullptr) {
       listing_.push_back({name, detail::attribute_type(field), detail::attribute_text(field), is_required});
     } else if (const entry_type* entry = find(name)) {
@@ -231,8 +232,8 @@ class attributes {
 
   static constexpr diagnostic unknown_attribute(std::string_view name, const small_vector<std::string_view>& names) {
     diagnostic out{.kind = error_kind::unknown_attribute, .note = text::of("unknown attribute ", name)};
-    if (const std::string_view near = detail::nearest(name, names); !near.empty()) {
-      out.hint = text::of("did you mean ", near, '?');
+    if (const std::string_view closest = detail::nearest(name, names); !closest.empty()) {
+      out.hint = text::of("did you mean ", closest, '?');
     } else {
       out.hint = names.empty() ? "it has no attributes" : "it has ";
       for (int i = 0; i < names.size(); ++i) out.hint.append(i > 0 ? ", " : "", names[i]);

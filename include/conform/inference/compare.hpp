@@ -36,7 +36,8 @@ class comparer {
     if (a == no_form || b == no_form || impossible_) return {};
     if (a == b) return {verdict::equal};
     if (unknowns_ == 0) {
-      if (const witness values(pool_, a, b, conditions_); values) return {verdict::differ, values.describe()};
+      const witness values(pool_, a, b, conditions_);
+      if (values) return {verdict::differ, values.describe()};
     }
     return {prover::vanishes(pool_, pool_.apply(size_op::subtract, a, b), conditions_) ? verdict::equal
                                                                                        : verdict::unknown};

@@ -84,6 +84,7 @@ class replay {
     for (const given& g : given_) program.give(g.dim);
     program.resolve_names();
     const int promises = program.steps.size();
+    program.resolve_products();
     small_vector<int> register_of;
     for (int dim = 0; dim < e_.dims.size(); ++dim) register_of.push_back(program.size_of(dim));
 
@@ -95,20 +96,24 @@ class replay {
     small_vector<int64_t> inputs;
     for (const given& g : given_) inputs.push_back(g.size);
     small_vector<int64_t> values(all.count, 0);
-    all.solve(inputs.data(), values.data());
-    small_vector<bool> valid(program.steps.size(), true);
-    for (int i = 0; i < program.steps.size(); ++i) {
+    const bool is_solved = all.solve(inputs.data(), values.data()) == all.count;
+    // The search may have missed the size for a 0 / 0, so if it failed, nothing is known that follows from one.
+    enum state : unsigned char { valid, invalid, open };
+    small_vector<state> states(all.count, valid);
+    for (int i = 0; i < all.count; ++i) {
       const step s = program.steps[i];
-      const bool has_operands = s.kind < step_kind::compute || (valid[s.a] && valid[s.b]);
-      valid[i] = has_operands && all.run_step(i, inputs.data(), values.data());
-      if (!valid[i] && i < promises) return c_.fail(error_kind::size, "the real sizes disagree with each other");
+      if (s.kind >= step_kind::compute) states[i] = states[s.a] > states[s.b] ? states[s.a] : states[s.b];
+      if (states[i] == valid && !is_solved && i >= promises && all.is_free(i, values.data())) states[i] = open;
+      if (states[i] == valid && !all.run_step(i, inputs.data(), values.data())) states[i] = invalid;
+      if (states[i] == invalid && i < promises)
+        return c_.fail(error_kind::size, "the real sizes disagree with each other");
     }
 
     int overflowed = -1;
     for (int dim = 0; dim < register_of.size(); ++dim) {
       const int r = register_of[dim];
-      const bool has_size = r != program_builder::none && valid[r];
-      if (r != program_builder::none && !valid[r] && overflowed < 0) overflowed = dim;
+      const bool has_size = r != program_builder::none && states[r] == valid;
+      if (r != program_builder::none && states[r] == invalid && overflowed < 0) overflowed = dim;
       dim_record& d = e_.dims.edit(dim);
       d.parent = dim;
       d.expression = has_size ? known : unbound;

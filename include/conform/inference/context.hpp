@@ -1,10 +1,14 @@
 #pragma once
 
-#include "conform/inference/context_calls.hpp"
 #include "conform/inference/context_class.hpp"
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
+#include "conform/inference/context_calls.hpp"
 #include "conform/inference/context_dims.hpp"
 #include "conform/inference/context_shapes.hpp"
 #include "conform/inference/context_values.hpp"
+#pragma GCC diagnostic pop
 
 namespace CONFORM_NAMESPACE::detail {
 
@@ -33,7 +37,7 @@ struct access {
   }
 };
 
-[[gnu::noinline]] constexpr result<any_shapes> snapshot(const context& c, const shape_list& outputs) {
+CONFORM_DETAIL_NOINLINE constexpr result<any_shapes> snapshot(const context& c, const shape_list& outputs) {
   if (c.failed()) return c.status().error();
   any_shapes shapes;
   shapes.count_is_known = outputs.count_is_known;

@@ -3,9 +3,6 @@
 #include "conform/engine/swap_hint.hpp"
 #include "conform/inference/context_class.hpp"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
-
 // The members of `context` that run rules and serve them. context_class.hpp says what each does.
 namespace CONFORM_NAMESPACE {
 
@@ -105,12 +102,12 @@ constexpr bool context::is_within_outputs(std::int64_t count) {
   return count <= limits::outputs;
 }
 
-[[gnu::cold, gnu::noinline]] constexpr shape_handle context::missing_input(int i) {
+CONFORM_DETAIL_COLD constexpr shape_handle context::missing_input(int i) {
   fail(error_kind::misuse, "the rule read input ", i, " but has ", detail::counted(input_count(), "input"));
   return unknown_shape();
 }
 
-[[gnu::noinline]] constexpr void context::add_output(int i, shape_handle shape) {
+CONFORM_DETAIL_NOINLINE constexpr void context::add_output(int i, shape_handle shape) {
   const int count = call_ != nullptr ? call_->outputs.size() : 0;
   if (call_ == nullptr || i != count || !signature().variadic_outputs()) {
     fail(error_kind::misuse, "the rule set output ", i, " but has ", detail::counted(count, "output"));
@@ -120,12 +117,12 @@ constexpr bool context::is_within_outputs(std::int64_t count) {
 }
 
 // A failure from before the call is kept.
-[[gnu::cold, gnu::noinline]] constexpr void context::hand_over_failure(result<shape_list>& outputs, bool keep) {
+CONFORM_DETAIL_COLD constexpr void context::hand_over_failure(result<shape_list>& outputs, bool keep) {
   outputs = status().error();
   if (!keep) static_cast<void>(take_status());
 }
 
-[[gnu::noinline]] constexpr detail::index_list context::take_all(input_list inputs) {
+CONFORM_DETAIL_NOINLINE constexpr detail::index_list context::take_all(input_list inputs) {
   index_list indices;
   int* const taken = indices.extend(inputs.size());
   const shape_handle* const given = inputs.data();
@@ -133,8 +130,9 @@ constexpr bool context::is_within_outputs(std::int64_t count) {
   return indices;
 }
 
-[[gnu::noinline]] constexpr void context::invoke(const erased_rule& rule, const index_list& inputs,
-                                                 size_arguments sizes, std::string_view node, shape_list& outputs) {
+CONFORM_DETAIL_NOINLINE constexpr void context::invoke(const erased_rule& rule, const index_list& inputs,
+                                                       size_arguments sizes, std::string_view node,
+                                                       shape_list& outputs) {
   if (e_.failed) return give_unknowns(rule, outputs);
   call_state state;
   const int frame = e_.frames.size();
@@ -189,15 +187,15 @@ constexpr void context::run_signature(const detail::rule_body* body) {
   state.count_is_known = true;
 }
 
-[[gnu::cold, gnu::noinline]] constexpr void context::add_hint(const erased_rule& rule, const index_list& inputs,
-                                                              size_arguments sizes) {
+CONFORM_DETAIL_COLD constexpr void context::add_hint(const erased_rule& rule, const index_list& inputs,
+                                                     size_arguments sizes) {
   detail::suggest_swap(e_, inputs, [&](const index_list& swapped) {
     call_state state;
     run(rule, swapped, sizes, {}, state);
   });
 }
 
-[[gnu::cold, gnu::noinline]] constexpr void context::give_unknowns(const erased_rule& rule, shape_list& outputs) {
+CONFORM_DETAIL_COLD constexpr void context::give_unknowns(const erased_rule& rule, shape_list& outputs) {
   for (int i = 0; i < rule.signature->output_count; ++i) outputs.push_back(unknown_shape());
 }
 
@@ -227,7 +225,7 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
   if (!e_.failed) rule.run(rule, *this, sizes);
 }
 
-[[gnu::noinline]] constexpr void context::check_inputs(const index_list& inputs) {
+CONFORM_DETAIL_NOINLINE constexpr void context::check_inputs(const index_list& inputs) {
   const signature_view& s = signature();
   if (call_->depth == limits::call_depth) {
     return e_.fail(error_kind::limit, {"rules may nest at most ", limits::call_depth, " deep"});
@@ -245,7 +243,7 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
   }
 }
 
-[[gnu::cold, gnu::noinline]] constexpr void context::report_unset(int i, bool has_function) {
+CONFORM_DETAIL_COLD constexpr void context::report_unset(int i, bool has_function) {
   const std::string_view name = signature().output(i).name;
   if (!has_function)
     return e_.fail(error_kind::no_shape_rule, {"is declared without a shape rule, so nothing gives output ", name});
@@ -253,5 +251,3 @@ constexpr void context::run(const erased_rule& rule, const index_list& inputs, s
 }
 
 }  // namespace CONFORM_NAMESPACE
-
-#pragma GCC diagnostic pop

@@ -116,7 +116,7 @@ class context {
   constexpr int input_count() const { return call_ != nullptr ? call_->input_count : 0; }
 
   // An optional input that was left out gives an empty handle.
-  [[gnu::always_inline]] constexpr shape_handle input(int i);
+  CONFORM_DETAIL_INLINE constexpr shape_handle input(int i);
   constexpr shape_handle input(std::string_view name);
 
   // Where the last output is variadic, `i` may also be the next index after those already set.
@@ -206,8 +206,9 @@ class context {
   constexpr dim_handle multiply(const dim_or_size& a, const dim_or_size& b);
   constexpr dim_handle divide(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::divide, a, b); }
   constexpr dim_handle floor_divide(const dim_or_size& a, const dim_or_size& b);
-  constexpr dim_handle min(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::min, a, b); }
-  constexpr dim_handle max(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::max, a, b); }
+  // In parentheses, for the macros of <windows.h>.
+  constexpr dim_handle(min)(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::min, a, b); }
+  constexpr dim_handle(max)(const dim_or_size& a, const dim_or_size& b) { return arithmetic(size_op::max, a, b); }
 
   // Unlike `a - b`, a negative result fails here and now.
   constexpr dim_handle subtract(const dim_or_size& a, const dim_or_size& b);
@@ -242,8 +243,8 @@ class context {
   constexpr shape_handle with_rank_at_least(shape_handle shape, std::int64_t rank);
   constexpr shape_handle with_rank_at_most(shape_handle shape, std::int64_t rank);
 
-  [[gnu::always_inline]] constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low,
-                                                                  std::int64_t high, const char* reason = nullptr);
+  CONFORM_DETAIL_INLINE constexpr shape_handle with_rank_between(shape_handle shape, std::int64_t low,
+                                                                 std::int64_t high, const char* reason = nullptr);
 
   // The index of `axis` counted from the start, among the axes of `shape` and `extra` more.
   // Empty if the rank is unknown, or after failing for an axis out of range.
@@ -277,9 +278,9 @@ class context {
 
   // Bounds count from the end if negative and are clamped above; one below -rank, or a range that runs against
   // the stride, fails. Gives `shape` itself for the whole range from 0.
-  [[gnu::always_inline]] constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
-                                                         std::optional<std::int64_t> end = std::nullopt,
-                                                         std::int64_t stride = 1);
+  CONFORM_DETAIL_INLINE constexpr shape_handle subshape(shape_handle shape, std::int64_t start,
+                                                        std::optional<std::int64_t> end = std::nullopt,
+                                                        std::int64_t stride = 1);
 
   // Has the element type of `a`.
   constexpr shape_handle concatenate(shape_handle a, shape_handle b);
@@ -362,8 +363,8 @@ class context {
   constexpr void add_output(int i, shape_handle shape);
   constexpr void hand_over_failure(result<shape_list>& outputs, bool keep);
 
-  [[gnu::always_inline]] constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other,
-                                                const char* reason);
+  CONFORM_DETAIL_INLINE constexpr void require(relation kind, const dim_or_size& subject, const dim_or_size& other,
+                                               const char* reason);
   constexpr void require(relation kind, operand first, const dim_or_size& other, const char* reason);
   constexpr operand unify(operand expected, operand actual, const char* reason);
   constexpr void impose(relation kind, operand subject, operand other, const char* reason);
@@ -377,7 +378,7 @@ class context {
   constexpr shape_handle relax_axes(shape_handle a, shape_handle b);
   static constexpr int input_of(shape_handle shape) { return detail::engine::reference_of(shape).place; }
   constexpr shape_handle made(int first, int rank, element_type element);
-  [[gnu::always_inline]] constexpr axis_run axes_of(shape_handle shape);
+  CONFORM_DETAIL_INLINE constexpr axis_run axes_of(shape_handle shape);
   constexpr shape_handle any_subshape(shape_handle shape, axis_run all, std::int64_t start,
                                       std::optional<std::int64_t> end, std::int64_t stride);
   constexpr shape_handle admitted(int shape);
@@ -401,8 +402,8 @@ class context {
   constexpr void run_signature(const detail::rule_body* body);
   constexpr void add_hint(const erased_rule& rule, const index_list& inputs, size_arguments sizes);
   constexpr void give_unknowns(const erased_rule& rule, shape_list& outputs);
-  [[gnu::always_inline]] constexpr void run(const erased_rule& rule, const index_list& inputs, size_arguments sizes,
-                                            std::string_view node, call_state& state);
+  CONFORM_DETAIL_INLINE constexpr void run(const erased_rule& rule, const index_list& inputs, size_arguments sizes,
+                                           std::string_view node, call_state& state);
   constexpr void check_inputs(const index_list& inputs);
   constexpr void report_unset(int i, bool has_function);
 

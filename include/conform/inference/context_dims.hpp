@@ -2,9 +2,6 @@
 
 #include "conform/inference/context_class.hpp"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
-
 // The members of `context` that work on dimensions. context_class.hpp says what each does.
 namespace CONFORM_NAMESPACE {
 
@@ -109,20 +106,21 @@ constexpr void context::require(relation kind, const dim_or_size& subject, const
   if (!e_.holds_of_number(kind, first.dim, other)) require(kind, first, other, reason);
 }
 
-[[gnu::noinline]] constexpr void context::require(relation kind, operand first, const dim_or_size& other,
-                                                  const char* reason) {
+CONFORM_DETAIL_NOINLINE constexpr void context::require(relation kind, operand first, const dim_or_size& other,
+                                                        const char* reason) {
   const operand second = e_.take(other);
   if (!e_.holds_at_once(kind, first.dim, second.dim)) impose(kind, first, second, reason);
 }
 
-[[gnu::noinline]] constexpr detail::operand context::unify(operand expected, operand actual, const char* reason) {
+CONFORM_DETAIL_NOINLINE constexpr detail::operand context::unify(operand expected, operand actual, const char* reason) {
   const bool learns = e_.has_unknown(e_.root(expected.dim)) && !e_.has_unknown(e_.root(actual.dim));
   impose(relation::equal, actual, expected, reason);
   return learns ? actual : expected;
 }
 
 // An equation binds an unknown before the conditions that waited for it are judged, and one of those may fail.
-[[gnu::noinline]] constexpr void context::impose(relation kind, operand subject, operand other, const char* reason) {
+CONFORM_DETAIL_NOINLINE constexpr void context::impose(relation kind, operand subject, operand other,
+                                                       const char* reason) {
   const undo_on_failure guard(e_);
   e_.submit(kind, subject, other, reason);
 }
@@ -184,5 +182,3 @@ constexpr const detail::operand* context::extreme(size_op op, const operand& a, 
 }
 
 }  // namespace CONFORM_NAMESPACE
-
-#pragma GCC diagnostic pop

@@ -2,9 +2,6 @@
 
 #include "conform/inference/context_class.hpp"
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wattributes"  // GCC warns of noinline on a constexpr member defined outside its class
-
 // The members of `context` that work on shapes. context_class.hpp says what each does.
 namespace CONFORM_NAMESPACE {
 
@@ -26,7 +23,7 @@ constexpr shape_handle context::parse_shape(std::string_view notation) {
 
 constexpr shape_handle context::unknown_shape(element_type element) { return e_.shape(e_.unknown_shape(-1, element)); }
 
-[[gnu::noinline]] constexpr shape_handle context::unknown_shape(std::int64_t rank, element_type element) {
+CONFORM_DETAIL_NOINLINE constexpr shape_handle context::unknown_shape(std::int64_t rank, element_type element) {
   return e_.shape(e_.unknown_shape(detail::is_possible_rank(e_, rank) ? static_cast<int>(rank) : -1, element));
 }
 
@@ -208,8 +205,10 @@ constexpr detail::axis_run context::axes_of(shape_handle shape) {
   return {s.first, input_of(shape) * limits::rank, s.rank};
 }
 
-[[gnu::noinline]] constexpr shape_handle context::any_subshape(shape_handle shape, axis_run all, std::int64_t start,
-                                                               std::optional<std::int64_t> end, std::int64_t stride) {
+CONFORM_DETAIL_NOINLINE constexpr shape_handle context::any_subshape(shape_handle shape, axis_run all,
+                                                                     std::int64_t start,
+                                                                     std::optional<std::int64_t> end,
+                                                                     std::int64_t stride) {
   const int rank = all.count < 0 ? limits::rank : all.count;
   if (stride == 0) e_.fail(error_kind::axis, {"the stride of a subshape must not be 0"});
   if (all.count < 0 || stride == 0) return unknown_shape(shape.element());
@@ -245,5 +244,3 @@ constexpr shape_handle context::link_unknown(shape_handle a, shape_handle b) {
 }
 
 }  // namespace CONFORM_NAMESPACE
-
-#pragma GCC diagnostic pop

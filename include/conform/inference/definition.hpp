@@ -51,7 +51,7 @@ template <class Definition>
 struct builtin {};
 
 template <class Definition>
-concept is_builtin = __is_base_of(builtin<Definition>, Definition);
+concept is_builtin = std::is_base_of_v<builtin<Definition>, Definition>;
 
 template <class Options>
 struct stored_options : erased_options {
@@ -59,8 +59,8 @@ struct stored_options : erased_options {
 };
 
 template <class Options>
-constexpr Options options_or_defaults(const stored_options<Options>* stored) {
-  if (stored != nullptr) return stored->value;
+constexpr Options options_or_defaults(const erased_options* stored) {
+  if (stored != nullptr) return static_cast<const stored_options<Options>*>(stored)->value;
   return {};
 }
 
@@ -71,7 +71,8 @@ constexpr void bind_options(Options& options, const erased_rule& rule, context& 
 
 // A rule without options still has to refuse attributes and sizes.
 constexpr void run_without_options(const erased_rule& rule, context& c, size_arguments sizes, const rule_body* body) {
-  if (no_options none; !rule.attributes.empty() || !sizes.empty() || rule.signature->size_count > 0)
+  no_options none{};
+  if (!rule.attributes.empty() || !sizes.empty() || rule.signature->size_count > 0)
     bind_options(none, rule, c, sizes);
   if (!c.failed()) access::run_signature(c, body);
 }
@@ -92,8 +93,7 @@ struct definition_body : rule_body {
 template <class Definition, class Options = typename options_for<Definition>::type>
 constexpr void run_definition(const erased_rule& rule, context& c, size_arguments sizes) {
   using body_type = definition_body<Definition, Options>;
-  const auto* const stored = static_cast<const stored_options<Options>*>(rule.options);
-  body_type body{{&body_type::call}, options_or_defaults(stored)};
+  body_type body{{&body_type::call}, options_or_defaults<Options>(rule.options)};
   const rule_body* const function = has_function<Definition> ? &body : nullptr;
   if constexpr (std::same_as<Options, no_options>) {
     compiled_once<&run_without_options>::call(rule, c, sizes, function);

@@ -70,7 +70,7 @@ class engine : public solver {
   }
 
   // Gives an unknown shape or dimension to stand for the handle.
-  [[gnu::cold, gnu::noinline]] constexpr int reject(bool is_empty, bool is_shape) {
+  CONFORM_DETAIL_COLD constexpr int reject(bool is_empty, bool is_shape) {
     fail(error_kind::misuse, {is_empty ? empty_handle : "a handle was used in a context that did not make it"});
     return is_shape ? unknown_shape(-1) : unknown();
   }
@@ -145,7 +145,7 @@ class shape_handle {
   constexpr explicit operator bool() const { return ref_.owner != nullptr; }
 
   // Empty if unknown, in which case a typed call runs the whole rule at run time.
-  [[gnu::always_inline]] constexpr std::optional<int> rank() const {
+  CONFORM_DETAIL_INLINE constexpr std::optional<int> rank() const {
     detail::engine& e = detail::owner_of(ref_);
     const int count = e.rank(e.take(*this));
     if (count >= 0) return count;
@@ -154,7 +154,7 @@ class shape_handle {
   }
 
   // Negative axes count from the end. One out of range fails; of an unknown rank, each is a new unknown.
-  [[gnu::always_inline]] constexpr dim_handle operator[](std::int64_t axis) const {
+  CONFORM_DETAIL_INLINE constexpr dim_handle operator[](std::int64_t axis) const {
     detail::engine& e = detail::owner_of(ref_);
     const int shape = e.take(*this);
     const detail::shape_record& s = e.layout(shape);
@@ -216,8 +216,8 @@ class shape_handle {
 
   constexpr explicit shape_handle(detail::reference ref) : ref_(ref) {}
 
-  [[gnu::noinline]] static constexpr dim_handle missing_axis(detail::engine& e, int shape, int input,
-                                                             std::int64_t axis) {
+  CONFORM_DETAIL_NOINLINE static constexpr dim_handle missing_axis(detail::engine& e, int shape, int input,
+                                                                   std::int64_t axis) {
     e.mark_partial();
     if (e.rank(shape) >= 0) detail::compiled_once<&detail::refuse_axis>::call(e, {shape, input}, axis, 0);
     return e.dim(e.unknown());
@@ -241,8 +241,8 @@ constexpr bool same_handle(const Handle& a, const Handle& b) {
 class dim_or_size {
  public:
   constexpr dim_or_size(dim_handle handle) : handle_(handle) {}
-  template <detail::integer I>
-  constexpr dim_or_size(I size) : size_(detail::as_size(size)), is_size_(true) {}
+  template <detail::integer Int>
+  constexpr dim_or_size(Int size) : size_(detail::as_size(size)), is_size_(true) {}
 
  private:
   friend detail::engine;
@@ -292,14 +292,14 @@ constexpr void engine::list_shapes(const int* indices, int count, shape_handle* 
   for (int i = 0; i < count; ++i) out[i].ref_ = {this, indices[i], serial, -1};
 }
 
-[[gnu::always_inline]] constexpr operand engine::take(dim_handle h) {
+CONFORM_DETAIL_INLINE constexpr operand engine::take(dim_handle h) {
   if (owns(h.ref_, dims.size())) return {h.ref_.index, h.ref_.place};
   return {reject(h.ref_.owner == nullptr, false), -1};
 }
-[[gnu::always_inline]] constexpr operand engine::take(const dim_or_size& size) {
+CONFORM_DETAIL_INLINE constexpr operand engine::take(const dim_or_size& size) {
   return size.is_size_ ? operand{constant(size.size_), -1} : take(size.handle_);
 }
-[[gnu::always_inline]] constexpr int engine::take(shape_handle h) {
+CONFORM_DETAIL_INLINE constexpr int engine::take(shape_handle h) {
   return owns(h.ref_, shapes.size()) ? h.ref_.index : reject(h.ref_.owner == nullptr, true);
 }
 constexpr shape_operand engine::take_operand(shape_handle h) { return {take(h), h.ref_.place}; }

@@ -78,8 +78,8 @@ struct rule_table;
 template <class Names>
 constexpr diagnostic unknown_rule(std::string_view name, const Names& names) {
   text hint = synonym_hint(name, names);
-  if (const std::string_view near = nearest(name, names); hint.empty() && !near.empty())
-    hint = text::of("did you mean ", near, '?');
+  if (const std::string_view closest = nearest(name, names); hint.empty() && !closest.empty())
+    hint = text::of("did you mean ", closest, '?');
   return {.kind = error_kind::unknown_rule,
           .note = either(!name.empty(), text::of("no rule is named ", excerpt(name)), "the name of the rule is empty"),
           .hint = hint};
@@ -188,12 +188,12 @@ class registry {
 
   // std::atomic would do, but <atomic> adds a tenth to the time that this library takes to include.
   struct link {
-    entry* target;
+    mutable entry* target;
 
-    entry* load() const { return __atomic_load_n(&target, __ATOMIC_ACQUIRE); }
+    entry* load() const { return CONFORM_DETAIL_LOAD(target); }
     bool set_if_empty(entry* desired) {
       entry* none = nullptr;
-      return __atomic_compare_exchange_n(&target, &none, desired, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+      return CONFORM_DETAIL_EXCHANGE(target, none, desired);
     }
   };
 

@@ -101,7 +101,7 @@ class embedding : public layer {
     const dim_handle most = t.size("max_shards", options_.max_shards);
     if (options_.max_shards == 1 || c.failed()) return 1;
     const std::optional<std::int64_t> count =
-        c.min(most, c.floor_divide(rows * width - 1, elements_per_shard) + 1).value();
+        (c.min)(most, c.floor_divide(rows * width - 1, elements_per_shard) + 1).value();
     if (!count) {
       c.fail(error_kind::unknown_size, "the number of shards follows from the size of the table, which is ", rows,
              " by ", width, "; give numbers, or max_shards = 1");

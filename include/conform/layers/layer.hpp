@@ -26,8 +26,8 @@ namespace CONFORM_NAMESPACE::layers {
 class layer_size {
  public:
   constexpr layer_size() = default;
-  template <detail::integer I>
-  constexpr layer_size(I number) : number_(detail::as_size(number)), has_number_(true) {}
+  template <detail::integer Int>
+  constexpr layer_size(Int number) : number_(detail::as_size(number)), has_number_(true) {}
   constexpr layer_size(const char* expression) : expression_(expression) {}
   constexpr layer_size(std::string_view expression) : expression_(expression) {}
   template <dimension Dim>

@@ -62,8 +62,8 @@ class gru_cell : public layer {
 
 // A layer from an input and a state to an output and a state, which can say what its first state is.
 template <class L>
-concept cell_like = layer_like<L> && requires(const L& cell, trace& t, dim_handle rows) {
-  { cell.zero_state(t, rows, element_type::f32) } -> std::convertible_to<item>;
+concept cell_like = layer_like<L> && requires(const L& one_step, trace& t, dim_handle rows) {
+  { one_step.zero_state(t, rows, element_type::f32) } -> std::convertible_to<item>;
 };
 
 struct recurrent_options {
@@ -75,8 +75,8 @@ struct recurrent_options {
 template <cell_like Cell>
 class recurrent : public layer {
  public:
-  constexpr explicit recurrent(const Cell& cell, recurrent_options options = {}, site where = site::current())
-      : recurrent("recurrent", cell, options, where) {}
+  constexpr explicit recurrent(const Cell& one_step, recurrent_options options = {}, site where = site::current())
+      : recurrent("recurrent", one_step, options, where) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {
     const shape_handle x = t.context().with_rank(in[0], 3);
@@ -90,8 +90,8 @@ class recurrent : public layer {
   }
 
  protected:
-  constexpr recurrent(std::string_view kind, const Cell& cell, recurrent_options options, site where)
-      : layer(kind, {1, 1}, where), cell_(cell), options_(options) {}
+  constexpr recurrent(std::string_view kind, const Cell& one_step, recurrent_options options, site where)
+      : layer(kind, {1, 1}, where), cell_(one_step), options_(options) {}
 
  private:
   Cell cell_;

@@ -287,8 +287,8 @@ class trace : public detail::item_operations {
   }
 
  private:
-  [[gnu::noinline]] constexpr dim_handle checked_size(std::string_view name, const layer_size& given,
-                                                      std::int64_t least) {
+  CONFORM_DETAIL_NOINLINE constexpr dim_handle checked_size(std::string_view name, const layer_size& given,
+                                                            std::int64_t least) {
     if (!given.has_value()) c_.fail(error_kind::missing_attribute, name, " is required");
     if (given.has_number_ && given.number_ == detail::too_large) {
       c_.fail(error_kind::overflow, name, " must be below 2^63");
@@ -471,7 +471,7 @@ class trace : public detail::item_operations {
   constexpr int depth() const { return top_->scope == &root_ ? 0 : rows_[top_->scope->row].depth + 1; }
 
   // `serial/residual/dense_1 (model.cpp:12) on f32[B,64]: `, then what the rule said.
-  [[gnu::cold, gnu::noinline]] constexpr void locate(const frame& f) {
+  CONFORM_DETAIL_COLD constexpr void locate(const frame& f) {
     diagnostic error = c_.take_status().error();
     text node = label(f);
     for (const frame* outer = f.parent; outer != &root_; outer = outer->parent)

@@ -54,10 +54,10 @@ class rnmt_cell : public layers::layer {
 
   constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
     using namespace layers;
-    const layers::lstm_cell cell(config_.decoder_units);
+    const layers::lstm_cell one_step(config_.decoder_units);
     // x, context, state -> y, state
-    const serial first(layers::concatenate(), named("atten_rnn", cell));
-    const serial upper(layers::concatenate(), named("rnn{i}", cell));
+    const serial first(layers::concatenate(), named("atten_rnn", one_step));
+    const serial upper(layers::concatenate(), named("rnn{i}", one_step));
     const residual skipping(upper);
 
     layers::data_stack top = t.run(first, {in[0], in[2], in[1][0]});
@@ -92,9 +92,9 @@ class rnmt_decoder : public layers::layer {
 
   constexpr layers::data_stack forward(layers::trace& t, const layers::data_stack& in) const {
     const shape_handle x = t.run(rnmt_target_embedding(config_), {swap_leading_axes(t, in[0])})[0];
-    const rnmt_cell cell(config_);
-    const layers::data_stack zeros = cell.zero_state(t, x[1], in[1]["encoded"]);
-    const layers::data_stack out = t.run(layers::scan(cell, {.carry = 3}), {x, zeros[0], zeros[1], in[1]});
+    const rnmt_cell one_step(config_);
+    const layers::data_stack zeros = one_step.zero_state(t, x[1], in[1]["encoded"]);
+    const layers::data_stack out = t.run(layers::scan(one_step, {.carry = 3}), {x, zeros[0], zeros[1], in[1]});
     t.note("layer_outputs", out[0]);
     t.note("atten_context", out[1]);
     t.note("atten_probs", out[2]);
@@ -180,15 +180,15 @@ class rnmt_step : public layers::layer {
       t.require_same(zeros, t.state(key, zeros), key);
       return zeros;
     };
-    const detail::rnmt_cell cell(config_);
-    const layers::data_stack zeros = cell.zero_state(t, ids[0], encoded);
+    const detail::rnmt_cell one_step(config_);
+    const layers::data_stack zeros = one_step.zero_state(t, ids[0], encoded);
     steady("time_step", c.make_shape({}, element_type::i32));
     steady("atten_probs", c.make_shape({ids[0], encoded[0]}, encoded.element()));
     steady("atten_states", c.make_shape({ids[0], 1}, encoded.element()));
 
     const layers::item x = t.run(detail::rnmt_target_embedding(config_), {ids})[0];
     const layers::data_stack out =
-        t.run(cell, {x, steady("rnn_states", zeros[0]), steady("atten_context", zeros[1]), in[1]});
+        t.run(one_step, {x, steady("rnn_states", zeros[0]), steady("atten_context", zeros[1]), in[1]});
     t.set_state("atten_probs", out[2]);
     t.set_state("rnn_states", out[3]);
     t.set_state("atten_context", out[4]);

@@ -58,11 +58,11 @@ constexpr diagnostic too_large_error(const text& input, std::optional<int> axis)
   return {.kind = error_kind::overflow, .input = input, .axis = axis, .expected = "below 2^63"};
 }
 
-template <integer I>
-constexpr int64_t as_size(I size) {
-  if constexpr (std::is_unsigned_v<I> || sizeof(I) > sizeof(int64_t)) {
-    if constexpr (sizeof(I) >= sizeof(int64_t)) {
-      if (size > static_cast<I>(INT64_MAX)) return too_large;
+template <integer Int>
+constexpr int64_t as_size(Int size) {
+  if constexpr (std::is_unsigned_v<Int> || sizeof(Int) > sizeof(int64_t)) {
+    if constexpr (sizeof(Int) >= sizeof(int64_t)) {
+      if (size > static_cast<Int>(INT64_MAX)) return too_large;
     }
   }
   return static_cast<int64_t>(size);
@@ -151,7 +151,7 @@ class any_shape {
     return ranked_;
   }
 
-  [[gnu::noinline]] constexpr text to_text() const {
+  CONFORM_DETAIL_NOINLINE constexpr text to_text() const {
     return detail::shape_text(element_, rank().value_or(-1),
                               [&](int i) { return detail::size_text(symbol(i), axes_[i].is_known, axes_[i].size); });
   }
@@ -185,7 +185,7 @@ class any_shape {
     bool is_known;
   };
 
-  [[gnu::noinline]] constexpr void name_next_axis(std::string_view symbol) {
+  CONFORM_DETAIL_NOINLINE constexpr void name_next_axis(std::string_view symbol) {
     symbols_.resize(axes_.size(), {});
     symbols_.push_back(symbol);
   }

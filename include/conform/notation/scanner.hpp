@@ -63,7 +63,7 @@ class scanner {
     return {chars_ + begin, static_cast<std::size_t>(end - begin)};
   }
 
-  [[gnu::noinline]] constexpr void advance(int count = 1) {
+  CONFORM_DETAIL_NOINLINE constexpr void advance(int count = 1) {
     at_ += count;
     while (at_ < end_ && chars_[at_] == ' ') ++at_;
     if (at_ < end_ && (chars_[at_] < ' ' || chars_[at_] > '~')) skip_space();
@@ -75,7 +75,7 @@ class scanner {
     return true;
   }
 
-  [[gnu::noinline]] constexpr bool accept(std::string_view token) {
+  CONFORM_DETAIL_NOINLINE constexpr bool accept(std::string_view token) {
     int length = 0;
     for (const char c : token) {
       if (peek(length++) != c) return false;
@@ -93,7 +93,7 @@ class scanner {
   }
 
   // Empty if no name starts here.
-  [[gnu::noinline]] constexpr std::string_view name() {
+  CONFORM_DETAIL_NOINLINE constexpr std::string_view name() {
     if (!is_letter(peek())) return {};
     int length = 1;
     while (is_letter(peek(length)) || is_digit(peek(length))) ++length;
@@ -112,13 +112,13 @@ class scanner {
   constexpr std::string_view rest() { return slice(std::exchange(at_, end_), end_); }
 
   constexpr void fail(const char* expected) { fail_at(at_, expected); }
-  [[gnu::cold, gnu::noinline]] constexpr void fail_at(int position, const char* expected) {
+  CONFORM_DETAIL_COLD constexpr void fail_at(int position, const char* expected) {
     if (failed()) return;
     expected_ = expected;
     failed_at_ = position;
     at_ = end_;
   }
-  [[gnu::cold, gnu::noinline]] constexpr void exceed(const char* what, int limit, const char* unit) {
+  CONFORM_DETAIL_COLD constexpr void exceed(const char* what, int limit, const char* unit) {
     if (failed()) return;
     fail(what);
     limit_ = limit;
@@ -126,7 +126,7 @@ class scanner {
   }
 
   // Positions count bytes from 1.
-  [[gnu::cold, gnu::noinline]] constexpr diagnostic error() const {
+  CONFORM_DETAIL_COLD constexpr diagnostic error() const {
     if (unit_ != nullptr) {
       return {.kind = error_kind::limit,
               .note = text::of(expected_, " may have at most ", limit_, ' ', unit_, ", which is exceeded at position ",
@@ -161,7 +161,7 @@ class scanner {
     return value;
   }
 
-  [[gnu::noinline]] constexpr void skip_space() {
+  CONFORM_DETAIL_NOINLINE constexpr void skip_space() {
     while (at_ < end_) {
       const char c = chars_[at_];
       const bool no_break_space = c == '\xC2' && peek(1) == '\xA0';  // as pasted from a web page

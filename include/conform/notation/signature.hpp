@@ -72,7 +72,7 @@ struct signature_view {
     return out.append(input_count > 0 ? ")" : "");
   }
 
-  [[gnu::noinline]] constexpr text input_name(int i) const {
+  CONFORM_DETAIL_NOINLINE constexpr text input_name(int i) const {
     return either(input(i).variadic, text::of(input(i).name, '[', i - input_count + 1, ']'), input(i).name);
   }
 };

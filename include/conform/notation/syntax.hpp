@@ -21,10 +21,10 @@ struct size_token {
 };
 
 struct size_syntax {
-  int first;  // its tokens are [first, end)
-  int end;
-  int64_t pinned;      // the 32 of `B=32`, or -1
-  int variable;        // in a signature: the variable that it is and no more, or -1
+  int first = 0;  // its tokens are [first, end)
+  int end = 0;
+  int64_t pinned = -1;      // the 32 of `B=32`, or -1
+  int variable = -1;        // in a signature: the variable that it is and no more, or -1
   int64_t bound = -1;  // the 2048 of `T<=2048`
   int first_part = 0;  // of an ordered axis such as `(H E)`, whose tokens are those of H*E
   int part_count = 0;
@@ -34,10 +34,10 @@ enum class comparator : unsigned char { equal, less, at_most, greater, at_least 
 
 // A condition after `where`, or the bound of a name in a pattern.
 struct relation_syntax {
-  size_syntax left;
-  comparator kind;
-  size_syntax right;
-  bool is_bound;
+  size_syntax left{};
+  comparator kind{};
+  size_syntax right{};
+  bool is_bound = false;
 };
 
 struct shape_syntax {
@@ -222,7 +222,7 @@ class shape_parser {
       const size_op op = c == '+' ? size_op::add : size_op::subtract;
       in_.advance();
       c = product(depth);
-      emit(op);
+      add_token(op);
     }
   }
 
@@ -235,7 +235,7 @@ class shape_parser {
       if (c == '/') op = in_.peek(1) == '/' ? size_op::floor_divide : size_op::divide;
       in_.advance(op == size_op::floor_divide ? 2 : 1);
       factor(depth);
-      emit(op);
+      add_token(op);
     }
     return c;
   }
@@ -244,18 +244,18 @@ class shape_parser {
     if (depth > limits::nesting) in_.exceed("an expression", limits::nesting, "levels of nesting");
     const char c = in_.peek();
     if (is_digit(c) || (c == '-' && is_digit(in_.peek(1)))) {
-      emit({token_kind::number, {}, 0, 0, c == '-' ? in_.signed_number() : in_.number()});
+      add_token({token_kind::number, {}, 0, 0, c == '-' ? in_.signed_number() : in_.number()});
     } else if (is_letter(c)) {
       word(depth);
     } else if (in_.accept('?')) {
-      emit({token_kind::unknown, {}, 0, 0, 0});
+      add_token({token_kind::unknown, {}, 0, 0, 0});
     } else if (in_.accept('(')) {
       sum(depth + 1);
       in_.expect(')', "an operator or )");
     } else if (in_.accept('-')) {
-      emit({token_kind::number, {}, 0, 0, 0});
+      add_token({token_kind::number, {}, 0, 0, 0});
       factor(depth + 1);
-      emit(size_op::subtract);
+      add_token(size_op::subtract);
     } else {
       in_.fail("a size");
     }
@@ -266,10 +266,10 @@ class shape_parser {
     const std::string_view name = in_.name();
     if (name.size() >= 3 && is_keyword(name)) {
       if (name == "min" || name == "max") return extremum(name == "min" ? size_op::min : size_op::max, depth);
-      if (name == "None" || name == "null") return emit({token_kind::unknown, {}, 0, 0, 0});
+      if (name == "None" || name == "null") return add_token({token_kind::unknown, {}, 0, 0, 0});
       in_.fail_at(start, "a size");
     }
-    emit({token_kind::name, {}, start, static_cast<int>(name.size()), 0});
+    add_token({token_kind::name, {}, start, static_cast<int>(name.size()), 0});
   }
 
   constexpr void extremum(size_op op, int depth) {
@@ -278,13 +278,13 @@ class shape_parser {
     in_.expect(',', "a comma");
     do {
       sum(depth + 1);
-      emit(op);
+      add_token(op);
     } while (in_.accept(','));
     in_.expect(')', "a comma or )");
   }
 
-  constexpr void emit(size_op op) { emit({token_kind::operation, op, 0, 0, 0}); }
-  constexpr void emit(size_token token) {
+  constexpr void add_token(size_op op) { add_token({token_kind::operation, op, 0, 0, 0}); }
+  constexpr void add_token(size_token token) {
     if (tokens.push_back(token) - first_ == limits::expression_tokens) {
       in_.exceed("an expression", limits::expression_tokens, "numbers, names and operators");
     }

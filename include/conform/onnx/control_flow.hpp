@@ -41,7 +41,7 @@ class control_flow {
   }
 
   bool loop() {
-    const int count = std::max(n_.inputs.size() - 2, 0);
+    const int count = (std::max)(n_.inputs.size() - 2, 0);
     const graph* const g = body("body", count + 2, n_.results.size() + 1);
     if (n_.results.size() < count)
       n_.c.fail(error_kind::input_count, "it must have an output for each value that it carries");
@@ -57,8 +57,9 @@ class control_flow {
       if (const std::optional<bool> ran = unroll(*g, limit.number())) return *ran;
     }
     // A counted loop is often started on the condition that its count is not 0.
-    const bool is_started = starts.is(1) || known_.are_equal(starts, min(max(limit, 0), 1));
-    loop_shapes found{is_started && !known_.is_hidden(limit) ? max(limit, 0) : formula(), limit, known_.name_count()};
+    const bool is_started = starts.is(1) || known_.are_equal(starts, min_of(max_of(limit, 0), 1));
+    loop_shapes found{is_started && !known_.is_hidden(limit) ? max_of(limit, 0) : formula(), limit,
+                      known_.name_count()};
     const auto rounds = [&] { return run_rounds(*g, found); };
     if (is_started && (!n_.given(0) || (!known_.is_hidden(limit) && known_.proves_from(1, limit - 1)))) {
       if (!rounds()) return false;
@@ -79,7 +80,7 @@ class control_flow {
     const int total = n_.inputs.size() - first;
     const auto states = static_cast<int>(total - std::min<int64_t>(n_.positive("num_scan_inputs"), total));
     const graph* const g = body("body", total, n_.results.size());
-    for (int i = 0; i < std::max(total, 1); ++i) n_.require_input(first + i, "each state and scan input");
+    for (int i = 0; i < (std::max)(total, 1); ++i) n_.require_input(first + i, "each state and scan input");
     if (!w_.collect(by_)) return false;
     formula batch;
     formula length;
@@ -106,7 +107,7 @@ class control_flow {
 
   bool map_sequence() {
     const graph* const g = body("body", n_.inputs.size(), n_.results.size());
-    for (int i = 0; i < std::max(n_.inputs.size(), 1); ++i) n_.require_input(i, "each input");
+    for (int i = 0; i < (std::max)(n_.inputs.size(), 1); ++i) n_.require_input(i, "each input");
     if (!w_.collect(by_)) return false;
     const int names = known_.name_count();
     values inputs;
@@ -177,7 +178,7 @@ class control_flow {
   // ---- If
 
   static bool have_one_rank(const values& a, const values& b) {
-    for (int i = 0; i < std::min(a.size(), b.size()); ++i) {
+    for (int i = 0; i < (std::min)(a.size(), b.size()); ++i) {
       if (a[i].shape.rank() && b[i].shape.rank() && a[i].shape.rank() != b[i].shape.rank()) return false;
     }
     return true;
@@ -186,7 +187,7 @@ class control_flow {
   bool give_either(formula chosen, const values& yes, const values& no) {
     const auto either_of = [&](formula a, formula b) {
       const formula exact = a.is(b) ? a : b + chosen * (a - b);
-      for (const formula simpler : {a, b, min(a, b), max(a, b)}) {
+      for (const formula simpler : {a, b, min_of(a, b), max_of(a, b)}) {
         if (known_.implies_zero(exact - simpler)) return simpler;
       }
       return exact;
@@ -275,7 +276,7 @@ class control_flow {
   std::optional<bool> unroll(const graph& g, int64_t limit) {
     constexpr int64_t longest = 8;
     if (limit > longest) return std::nullopt;
-    const int count = std::max(n_.inputs.size() - 2, 0);
+    const int count = (std::max)(n_.inputs.size() - 2, 0);
     values inputs{{}, scalar_value(1, element_type::boolean)};
     for (int i = 0; i < count; ++i) inputs.push_back(n_.inputs[i + 2]);
     std::vector<std::optional<outline>> stacked(static_cast<std::size_t>(n_.results.size() - count));

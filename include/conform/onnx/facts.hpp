@@ -66,7 +66,7 @@ class facts {
   }
 
   // Reasoning is rationed by the node, to keep the time linear. Without any left, less is simplified and proved.
-  void allow_work(int64_t done) { allowance_ = std::max(allowance_, done) + work_for_a_node; }
+  void allow_work(int64_t done) { allowance_ = (std::max)(allowance_, done) + work_for_a_node; }
   bool may_work_on(formula f) const { return !f.is_symbolic() || f.work() < allowance_; }
 
   // Reasoning about a maximum takes cases, so a formula with many is given up.
@@ -106,7 +106,7 @@ class facts {
 
   // Calls `f` for the latest relations. Consulting all of them would take quadratic time.
   bool any_recent(const auto& f) const {
-    const auto count = static_cast<std::ptrdiff_t>(std::min(state_.relations.size(), most_consulted));
+    const auto count = static_cast<std::ptrdiff_t>((std::min)(state_.relations.size(), most_consulted));
     return std::any_of(state_.relations.rbegin(), state_.relations.rbegin() + count, f);
   }
 

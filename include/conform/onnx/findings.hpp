@@ -86,7 +86,7 @@ class findings {
     bool agrees = annotation.element == found.element || annotation.element == element_type::unspecified ||
                   found.element == element_type::unspecified;
     if (annotation.is_ranked && found.is_ranked) agrees = agrees && annotation.axes.size() == found.dims.size();
-    for (int i = 0; agrees && i < std::min(annotation.axes.size(), found.dims.size()); ++i) {
+    for (int i = 0; agrees && i < (std::min)(annotation.axes.size(), found.dims.size()); ++i) {
       const declared_axis& axis = annotation.axes[i];
       const auto named = axis.name.empty() ? declared.by_dim_param.end() : declared.by_dim_param.find(axis.name);
       const formula said = axis.size >= 0                         ? axis.size

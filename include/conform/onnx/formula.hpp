@@ -198,8 +198,8 @@ using name_list = algebra::form_list;
 
 inline formula floor_divide(formula a, formula b) { return formula::apply(size_op::floor_divide, a, b); }
 inline formula ceil_divide(formula a, formula b) { return -floor_divide(-a, b); }
-inline formula min(formula a, formula b) { return formula::apply(size_op::min, a, b); }
-inline formula max(formula a, formula b) { return formula::apply(size_op::max, a, b); }
+inline formula min_of(formula a, formula b) { return formula::apply(size_op::min, a, b); }
+inline formula max_of(formula a, formula b) { return formula::apply(size_op::max, a, b); }
 
 // A condition that a rule left open: `gap` is 0, or is at least 0.
 struct open_condition {

@@ -10,7 +10,7 @@
 
 // The declarations of <conform/onnx.hpp>.
 #if defined(CONFORM_SEPARATE_COMPILATION)
-#define CONFORM_DETAIL_ONNX_API [[gnu::visibility("default")]]
+#define CONFORM_DETAIL_ONNX_API CONFORM_DETAIL_EXPORT
 #else
 #define CONFORM_DETAIL_ONNX_API inline
 #endif

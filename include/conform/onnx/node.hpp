@@ -54,7 +54,7 @@ class node {
   int64_t positive(std::string_view name) {
     const int64_t number = integer(name);
     c.require_at_least(c.let(name, number), 1);
-    return std::max(number, int64_t{1});
+    return (std::max)(number, int64_t{1});
   }
 
   // The index of its value among `words`, of which the first is the default.
@@ -193,7 +193,7 @@ class node {
       return known.is_hidden(x) ? b : a;
     }
     c.broadcast_to(b, a);
-    return is_cautious ? c.max(a, b) : a;
+    return is_cautious ? (c.max)(a, b) : a;
   }
 
   dim_list broadcast(dim_list a, const dim_list& b) {

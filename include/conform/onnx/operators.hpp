@@ -76,7 +76,7 @@ class operator_set {
     bool are_ranked = true;
     for (int i = 0; i < n.inputs.size(); ++i) are_ranked = are_ranked && (!n.given(i) || n.in(i).rank());
     if (are_ranked || (line.needs & any_rank) != 0) line.infer(n);
-    for (int i = 0; i < std::max(known.output_count, n.results.size()); ++i) {
+    for (int i = 0; i < (std::max)(known.output_count, n.results.size()); ++i) {
       n.c.set_output(i, i < n.results.size() && n.results[i].shape ? n.results[i].shape : n.c.unknown_shape());
     }
   }

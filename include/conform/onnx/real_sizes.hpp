@@ -40,10 +40,10 @@ class real_sizes {
   };
 
   static diagnostic no_such(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
-    const std::string_view near = nearest(name, known);
+    const std::string_view closest = nearest(name, known);
     return {.kind = error_kind::unknown_attribute,
             .note = text::of("the model has no ", what, " named ", excerpt(name)),
-            .hint = near.empty() ? text() : text::of("did you mean ", excerpt(near), '?')};
+            .hint = closest.empty() ? text() : text::of("did you mean ", excerpt(closest), '?')};
   }
 
   result<void> take_size(const onnx_size& given) {

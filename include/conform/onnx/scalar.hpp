@@ -31,7 +31,8 @@ struct scalar {
 
   static scalar of_real(double value, element_type type) {
     if (type != element_type::f32) return {.real = value};
-    return std::abs(value) <= std::numeric_limits<float>::max() ? scalar{.real = static_cast<float>(value)} : scalar{};
+    return std::abs(value) <= (std::numeric_limits<float>::max)() ? scalar{.real = static_cast<float>(value)}
+                                                                  : scalar{};
   }
 };
 
@@ -61,7 +62,7 @@ inline scalar fitted(formula value, element_type type) {
   if (!is_integer_element(type) || !value.is_known()) return {};
   if (value.is_symbolic()) return type == element_type::i32 ? scalar{value} : scalar{};
   const bool is_signed = element_name(type).starts_with('i');
-  const int bits = std::min(element_bits(type) - (is_signed ? 1 : 0), 62);
+  const int bits = (std::min)(element_bits(type) - (is_signed ? 1 : 0), 62);
   const int64_t end = int64_t{1} << bits;
   return value.number() < end && value.number() >= (is_signed ? -end : 0) ? scalar{value} : scalar{};
 }
@@ -118,7 +119,7 @@ class calculator {
   // 1 where `gap` is at least 0, else 0.
   formula is_nonnegative(formula gap) {
     if (known_.proves(gap)) return 1;
-    return known_.proves(-gap - 1) ? formula(0) : max(min(gap + 1, 1), 0);
+    return known_.proves(-gap - 1) ? formula(0) : max_of(min_of(gap + 1, 1), 0);
   }
 
  private:
@@ -127,7 +128,7 @@ class calculator {
     if (b.is_number() && b.number() < 0) return quotient(-a, -b);
     if (!known_.proves(b)) return {};
     if (b.is(1) || known_.proves(a)) return floor_divide(a, b);
-    return floor_divide(max(a, 0), b) - floor_divide(max(-a, 0), b);
+    return floor_divide(max_of(a, 0), b) - floor_divide(max_of(-a, 0), b);
   }
 
   formula on_integers(binary_op op, formula a, formula b) {
@@ -138,8 +139,8 @@ class calculator {
       case binary_op::divide: return quotient(a, b);
       case binary_op::modulo: return known_.proves(b) ? a % b : b.is_number() ? -(-a % -b) : formula();
       case binary_op::remainder: return a - b * quotient(a, b);
-      case binary_op::min: return min(a, b);
-      case binary_op::max: return max(a, b);
+      case binary_op::min: return min_of(a, b);
+      case binary_op::max: return max_of(a, b);
       case binary_op::less: return is_nonnegative(b - a - 1);
       case binary_op::less_or_equal: return is_nonnegative(b - a);
       case binary_op::greater: return is_nonnegative(a - b - 1);
@@ -158,8 +159,8 @@ class calculator {
       case binary_op::divide: return b == 0 ? scalar{} : scalar::of_real(a / b, type);
       case binary_op::modulo:
       case binary_op::remainder: return scalar::of_real(std::fmod(a, b), type);
-      case binary_op::min: return {.real = std::min(a, b)};
-      case binary_op::max: return {.real = std::max(a, b)};
+      case binary_op::min: return {.real = (std::min)(a, b)};
+      case binary_op::max: return {.real = (std::max)(a, b)};
       default: return {on_integers(op, a > b ? 1 : 0, a < b ? 1 : 0)};
     }
   }
@@ -210,17 +211,17 @@ class calculator {
       // Only a constant's own error is allowed for, and only once.
       const bool is_rounded = (a.error != rounding::exact && !left.real) || (b.error != rounding::exact && !right.real);
       if (is_rounded || !known_.proves(b.divisor)) return {};
-      const rounding error = std::max(a.error, b.error);
+      const rounding error = (std::max)(a.error, b.error);
       if (error == rounding::above && !known_.proves(left.real ? b.whole : a.whole)) return {};
       const formula divisor = a.divisor * b.divisor;
       // A quotient that is always whole is never rounded: H*W/7 where both are multiples of 7.
       const formula quotient = known_.simplify(a.whole * b.whole / divisor);
       if (error != rounding::above && quotient.is_known() && quotient.denominator().is(1)) return {quotient};
-      return {a.whole * b.whole, divisor, {}, is_power_of_two(divisor) ? error : std::max(error, rounding::close)};
+      return {a.whole * b.whole, divisor, {}, is_power_of_two(divisor) ? error : (std::max)(error, rounding::close)};
     }
     // Beside a whole number, a rounded one stays as close.
     const auto is_whole = [](const scalar& x) { return x.error == rounding::exact && x.divisor.is(1); };
-    const rounding error = std::max(a.error, b.error);
+    const rounding error = (std::max)(a.error, b.error);
     if (error == rounding::above || (error == rounding::close && !is_whole(a) && !is_whole(b))) return {};
     if (op == binary_op::modulo || op == binary_op::remainder) {
       return is_whole(a) && is_whole(b) ? scalar{on_integers(binary_op::remainder, a.whole, b.whole)} : scalar{};

@@ -42,7 +42,7 @@ class one_name_solver {
       const formula divisor = atom.arguments()[1];
       if (!divisor.is_number() || divisor.number() > longest_period || shared > longest_period) return 0;
       shared = std::lcm(shared, divisor.number());
-      product = std::min(product * divisor.number(), longest_period + 1);
+      product = (std::min)(product * divisor.number(), longest_period + 1);
     }
     for (const int64_t length : {shared, product}) {
       if (length <= longest_period && rise(f, length).is_number()) return length;
@@ -87,7 +87,7 @@ class one_name_solver {
     const bool rises = is_rising(f, range);
     if (!rises && !is_rising(-f, range)) return std::nullopt;
     // Bisects for the first value at which it holds, if it rises, or else at which it does not.
-    const int64_t end = std::min(range.high, farthest) + 1;
+    const int64_t end = (std::min)(range.high, farthest) + 1;
     int64_t first = range.low;
     for (int64_t last = end; first < last;) {
       const int64_t middle = first + (last - first) / 2;

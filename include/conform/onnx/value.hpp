@@ -124,7 +124,7 @@ struct tensor_view {
     small_vector<extent, 8> parts;
     if (known->elements) {
       const auto stride = column < 0 ? 1 : static_cast<int>(dims.back().number());
-      for (int i = std::max(column, 0); i < known->elements->size(); i += stride) {
+      for (int i = (std::max)(column, 0); i < known->elements->size(); i += stride) {
         parts.push_back({(*known->elements)[i].whole, (*known->elements)[i].whole});
       }
     } else if (known->slope && column < 0) {
@@ -136,7 +136,7 @@ struct tensor_view {
     }
     if (parts.empty()) return std::nullopt;
     extent all = parts[0];
-    for (int i = 1; i < parts.size(); ++i) all = {min(all.low, parts[i].low), max(all.high, parts[i].high)};
+    for (int i = 1; i < parts.size(); ++i) all = {min_of(all.low, parts[i].low), max_of(all.high, parts[i].high)};
     return all;
   }
 
@@ -145,7 +145,7 @@ struct tensor_view {
     extent all{r.first, r.first};
     for (int i = 0; i < dims.size(); ++i) {
       if (r.steps[i].is(0)) continue;
-      all = {all.low + min(r.steps[i], 0) * (dims[i] - 1), all.high + max(r.steps[i], 0) * (dims[i] - 1)};
+      all = {all.low + min_of(r.steps[i], 0) * (dims[i] - 1), all.high + max_of(r.steps[i], 0) * (dims[i] - 1)};
     }
     return all;
   }

@@ -103,7 +103,7 @@ constexpr dim_handle ceil_divide(context& c, dim_handle a, dim_handle b) {
 
 // Whether that holds for every value of the names. Not a branch on run-time data.
 constexpr bool is_always_at_least(context& c, dim_handle size, std::int64_t bound) {
-  return (c.min(size, bound) - bound).is_literal(0);
+  return ((c.min)(size, bound) - bound).is_literal(0);
 }
 
 }  // namespace CONFORM_NAMESPACE::detail

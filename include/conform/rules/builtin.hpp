@@ -82,18 +82,17 @@ struct rule_table<boost::mp11::mp_list<Definitions...>> {
 
 // One symbol for the whole program, whatever the visibility and the build mode of its parts.
 extern "C" {
-[[gnu::visibility("default")]] inline void* conform_default_registry = nullptr;
+CONFORM_DETAIL_EXPORT inline void* conform_default_registry = nullptr;
 }
 
 // Never destroyed, so that the destructors of static objects can use it.
 template <class Rules>
 registry* shared_registry() {
-  void* shared = __atomic_load_n(&conform_default_registry, __ATOMIC_ACQUIRE);
+  void* shared = CONFORM_DETAIL_LOAD(conform_default_registry);
   if (shared != nullptr) return static_cast<registry*>(shared);
   auto* const made = new registry;
   rule_table<Rules>::add_to(*made);
-  if (__atomic_compare_exchange_n(&conform_default_registry, &shared, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-    return made;
+  if (CONFORM_DETAIL_EXCHANGE(conform_default_registry, shared, made)) return made;
   delete made;
   return static_cast<registry*>(shared);
 }

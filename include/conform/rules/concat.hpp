@@ -97,8 +97,8 @@ struct split : builtin<split> {
     const dim_handle length = size_along(c, c.input(0), o.axis);
     if (o.sizes.has_value()) return by_list(c, o, length);
     const dim_handle size = c.size(o.size);
-    c.require_at_least(size, c.min(1, length), "only an empty axis splits into pieces of size 0");
-    set_pieces(c, o.axis, size, c.max(ceil_divide(c, length, c.max(size, 1)), 1));
+    c.require_at_least(size, (c.min)(1, length), "only an empty axis splits into pieces of size 0");
+    set_pieces(c, o.axis, size, (c.max)(ceil_divide(c, length, (c.max)(size, 1)), 1));
   }
 
   static constexpr void by_list(context& c, const split_options& o, dim_handle length) {

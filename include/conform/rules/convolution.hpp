@@ -133,7 +133,7 @@ struct conv_transpose : builtin<conv_transpose> {
     dim_list y;
     for (int i = 0; i < in.x.axes; ++i) {
       const dim_handle size = in.x[i];
-      c.require_at_most(extra[i], c.max(window.stride[i], window.dilation[i]) - 1,
+      c.require_at_most(extra[i], (c.max)(window.stride[i], window.dilation[i]) - 1,
                         "it must be smaller than the stride or the dilation");
       c.require_at_least(size, 1);
       if (window.padding.is_same(i)) {

@@ -76,7 +76,7 @@ constexpr void pool(context& c, const max_pool_options& o) {
     c.require_at_most(window.padding[i], c.floor_divide(kernel[i], 2));
     dim_handle needed = window.reach(i, kernel[i]);
     // Rounding up lets the last window overhang, as long as it starts before the trailing padding.
-    if (o.ceil_mode) needed = c.max(needed - step, 0 - window.padding[i]) + 1;
+    if (o.ceil_mode) needed = (c.max)(needed - step, 0 - window.padding[i]) + 1;
     y.push_back(window.count(c, i, x[i], needed, step));
   }
   c.set_output(0, x.with(c, x.channels(), y));

@@ -66,7 +66,7 @@ namespace detail {
 
 // An index that counts from the end if it is negative. In arithmetic, since the sign of T-4 is not known.
 constexpr dim_handle from_start(context& c, dim_handle index, dim_handle length) {
-  const dim_handle sign = c.max(c.min(index, 0), -1);
+  const dim_handle sign = (c.max)((c.min)(index, 0), -1);
   if (sign.is_literal(0)) return index;
   return sign.is_literal(-1) ? length + index : index - sign * length;
 }
@@ -86,7 +86,7 @@ struct slice : builtin<slice> {
     const dim_handle length = size_along(c, x, *o.axis);
     const dim_handle step = c.size(o.step, 1);
     if (step.is_literal(0)) c.fail(error_kind::attribute_value, "step must not be 0");
-    const bool backward = c.max(step, -1).is_literal(-1);
+    const bool backward = (c.max)(step, -1).is_literal(-1);
     if (!backward) c.require_at_least(step, 1);
 
     // The slice lies in (low, high] going backward, and in [low, high) going forward.
@@ -95,18 +95,18 @@ struct slice : builtin<slice> {
     dim_handle high = backward ? length - 1 : length;
     const opt::size& lower = backward ? o.stop : o.start;
     const opt::size& upper = backward ? o.start : o.stop;
-    if (lower.has_value()) low = c.max(from_start(c, c.size(lower), length), bottom);
+    if (lower.has_value()) low = (c.max)(from_start(c, c.size(lower), length), bottom);
     // Exporters write an open end as the largest integer.
     if (upper.has_value() && !c.size(upper).is_literal(INT64_MAX)) {
-      high = c.max(c.min(high, from_start(c, c.size(upper), length)), bottom);
+      high = (c.max)((c.min)(high, from_start(c, c.size(upper), length)), bottom);
     }
     c.set_output(0, c.replace_dim(x, *o.axis,
-                                  backward ? steps(c, c.min(low, high), high, 0 - step) : steps(c, low, high, step)));
+                                  backward ? steps(c, (c.min)(low, high), high, 0 - step) : steps(c, low, high, step)));
   }
 
   // Clamping last lets the algebra see that 1::2 of 2*D is D.
   static constexpr dim_handle steps(context& c, dim_handle low, dim_handle high, dim_handle stride) {
-    return low.is_literal(0) ? ceil_divide(c, high, stride) : c.max(ceil_divide(c, high - low, stride), 0);
+    return low.is_literal(0) ? ceil_divide(c, high, stride) : (c.max)(ceil_divide(c, high - low, stride), 0);
   }
 };
 

@@ -61,7 +61,7 @@ namespace detail {
 constexpr void require_indexable(context& c, dim_handle size, const dim_list& index) {
   if (is_always_at_least(c, size, 1)) return;
   dim_handle needed = c.make_dim(1);
-  for (const dim_handle d : index) needed = c.min(needed, d);
+  for (const dim_handle d : index) needed = (c.min)(needed, d);
   c.require_at_least(size, needed, "no index is valid for an empty axis");
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "conform/support/compiler.hpp"
+
 // Files that handle a failure differently must not share inline functions, or the linker's choice would decide what a
 // failure does. So each mode has symbols of its own. Every header must open the inline namespace itself: Clang leaves
 // out of a symbol's name one that only an earlier declaration had around `conform`.
@@ -18,9 +20,6 @@
 #define CONFORM_DETAIL_COMPILED
 #endif
 
-// For a lambda, where a standard attribute would apply to its type.
-#define CONFORM_DETAIL_INLINE __attribute__((always_inline))
-
 namespace CONFORM_NAMESPACE::detail {
 
 #if defined(CONFORM_MINIMAL)
@@ -37,8 +36,8 @@ struct compiled_once;
 
 // In this form even an unoptimised build drops the branch that is not taken.
 #if defined(CONFORM_DETAIL_COMPILED)
-#define CONFORM_DETAIL_EITHER(here, there)            \
-  if (__builtin_is_constant_evaluated()) return here; \
+#define CONFORM_DETAIL_EITHER(here, there)       \
+  if (CONFORM_DETAIL_IN_COMPILER()) return here; \
   return there
 #else
 #define CONFORM_DETAIL_EITHER(here, there) return here
@@ -46,16 +45,16 @@ struct compiled_once;
 
 template <auto Function, class R, class... Args>
 struct compiled_once<Function, R (*)(Args...)> {
-  [[gnu::visibility("default")]] static R compiled(Args... args);
-  [[gnu::always_inline]] static constexpr R call(Args... args) {
+  CONFORM_DETAIL_EXPORT static R compiled(Args... args);
+  CONFORM_DETAIL_INLINE static constexpr R call(Args... args) {
     CONFORM_DETAIL_EITHER(Function(args...), compiled(args...));
   }
 };
 
 template <auto Function, class R, class Class, class... Args>
 struct compiled_once<Function, R (Class::*)(Args...)> {
-  [[gnu::visibility("default")]] static R compiled(Class& self, Args... args);
-  [[gnu::always_inline]] static constexpr R call(Class& self, Args... args) {
+  CONFORM_DETAIL_EXPORT static R compiled(Class& self, Args... args);
+  CONFORM_DETAIL_INLINE static constexpr R call(Class& self, Args... args) {
     CONFORM_DETAIL_EITHER((self.*Function)(args...), compiled(self, args...));
   }
 };

@@ -19,7 +19,7 @@ constexpr T either(bool first, const T& a, const std::type_identity_t<T>& b) {
 // Room for items that is never initialised, whatever their default values.
 template <class T, int Count>
 union room {
-  static_assert(__is_trivially_copyable(T), "only trivially copyable items can be kept inline");
+  static_assert(CONFORM_DETAIL_IS_TRIVIAL(copyable, T), "only trivially copyable items can be kept inline");
 
   constexpr room() : unused() {}
 
@@ -30,7 +30,7 @@ union room {
 struct no_room {};
 
 inline void copy_bytes(const void* from, int count, std::size_t width, void* to) {
-  if (count > 0) __builtin_memmove(to, from, static_cast<std::size_t>(count) * width);
+  if (count > 0) CONFORM_DETAIL_STD(memmove)(to, from, static_cast<std::size_t>(count) * width);
 }
 
 }  // namespace detail
@@ -47,7 +47,7 @@ class small_vector {
   // Here and below, builtins stand in for traits and calls that would add to every build.
   constexpr small_vector() noexcept {
     if constexpr (Inline > 0) {
-      if (!__builtin_is_constant_evaluated()) {
+      if (!CONFORM_DETAIL_IN_COMPILER()) {
         data_ = local_.items;
         capacity_ = Inline;
       }
@@ -72,7 +72,7 @@ class small_vector {
     return *this;
   }
   constexpr ~small_vector() {
-    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] data_;
+    if (CONFORM_DETAIL_IN_COMPILER() || capacity_ > Inline) delete[] data_;
   }
 
   constexpr int size() const { return size_; }
@@ -107,14 +107,14 @@ class small_vector {
     const int at = size_;
     if (at + count > capacity_) grow(at + count);
     size_ = at + count;
-    return __builtin_is_constant_evaluated() && at == 0 ? data_ : data_ + at;
+    return CONFORM_DETAIL_IN_COMPILER() && at == 0 ? data_ : data_ + at;
   }
   constexpr T pop_back() { return static_cast<T&&>(data_[--size_]); }
 
   // `items` must not point into this list.
   constexpr void append(const T* items, int count) {
     T* const out = extend(count);
-    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated())
+    if (CONFORM_DETAIL_IS_TRIVIAL(copyable, T) && !CONFORM_DETAIL_IN_COMPILER())
       return detail::copy_bytes(items, count, sizeof(T), out);
     for (int i = 0; i < count; ++i) out[i] = items[i];
   }
@@ -124,7 +124,7 @@ class small_vector {
   }
   constexpr void insert(int at, T item) {
     extend(1);
-    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) {
+    if (CONFORM_DETAIL_IS_TRIVIAL(copyable, T) && !CONFORM_DETAIL_IN_COMPILER()) {
       detail::copy_bytes(data_ + at, size_ - 1 - at, sizeof(T), data_ + at + 1);
     } else {
       for (int i = size_ - 1; i > at; --i) data_[i] = static_cast<T&&>(data_[i - 1]);
@@ -166,33 +166,34 @@ class small_vector {
 
  private:
   // Items that have constructors are dear to make, so there are fewer to spare.
-  [[gnu::noinline]] constexpr void grow(int needed) {
-    int capacity = __is_trivially_constructible(T) ? (Inline > 32 ? Inline / 2 : 16) : (sizeof(T) > 64 ? 2 : 4);
+  CONFORM_DETAIL_NOINLINE constexpr void grow(int needed) {
+    int capacity =
+        CONFORM_DETAIL_IS_TRIVIAL(constructible, T) ? (Inline > 32 ? Inline / 2 : 16) : (sizeof(T) > 64 ? 2 : 4);
     if (capacity < 2 * capacity_) capacity = 2 * capacity_;
     if (capacity < needed) capacity = needed;
-    if (capacity <= Inline && !__builtin_is_constant_evaluated()) capacity = Inline + 1;
+    if (capacity <= Inline && !CONFORM_DETAIL_IN_COMPILER()) capacity = Inline + 1;
     T* const larger = new T[static_cast<unsigned>(capacity)];
     T* const old = data_;
-    if (__is_trivially_copyable(T) && !__builtin_is_constant_evaluated()) {
+    if (CONFORM_DETAIL_IS_TRIVIAL(copyable, T) && !CONFORM_DETAIL_IN_COMPILER()) {
       detail::copy_bytes(old, size_, sizeof(T), larger);
     } else {
       for (int i = 0; i < size_; ++i) larger[i] = static_cast<T&&>(old[i]);
     }
-    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] old;
+    if (CONFORM_DETAIL_IN_COMPILER() || capacity_ > Inline) delete[] old;
     data_ = larger;
     capacity_ = capacity;
   }
 
   constexpr void take(small_vector& other) {
     if constexpr (Inline > 0) {
-      if (!__builtin_is_constant_evaluated() && other.capacity_ <= Inline) {
+      if (!CONFORM_DETAIL_IN_COMPILER() && other.capacity_ <= Inline) {
         size_ = 0;
         append(other.data_, other.size_);
         other.size_ = 0;
         return;
       }
     }
-    if (__builtin_is_constant_evaluated() || capacity_ > Inline) delete[] data_;
+    if (CONFORM_DETAIL_IN_COMPILER() || capacity_ > Inline) delete[] data_;
     data_ = other.data_;
     size_ = other.size_;
     capacity_ = other.capacity_;

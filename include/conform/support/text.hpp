@@ -22,9 +22,9 @@ struct text_piece {
   constexpr text_piece(std::string_view s) : chars(s.data()), amount(s.size()), kind(counted) {}
   constexpr text_piece(const text& t);
   constexpr text_piece(char c) : amount(static_cast<unsigned char>(c)), kind(character) {}
-  template <std::integral I>
-  constexpr text_piece(I number) : amount(static_cast<unsigned long long>(number)), kind(natural) {
-    if constexpr (std::is_signed_v<I>) kind = number < 0 ? negative : natural;
+  template <std::integral Int>
+  constexpr text_piece(Int number) : amount(static_cast<unsigned long long>(number)), kind(natural) {
+    if constexpr (std::is_signed_v<Int>) kind = number < 0 ? negative : natural;
   }
 
   const char* chars = nullptr;
@@ -43,7 +43,7 @@ constexpr void append_digits(small_vector<char, 128>& chars, unsigned long long 
 }
 
 // A piece may point into `chars`, so all are read before it changes.
-[[gnu::noinline]] constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
+CONFORM_DETAIL_NOINLINE constexpr void append_pieces(small_vector<char>& chars, text_pieces pieces) {
   small_vector<char, 128> added;
   for (const text_piece& piece : pieces) {
     int length = static_cast<int>(piece.amount);
@@ -70,13 +70,13 @@ constexpr void append_digits(small_vector<char, 128>& chars, unsigned long long 
 class text {
  public:
   constexpr text() = default;
-  [[gnu::noinline]] constexpr text(std::string_view s) { detail::append_pieces(chars_, {s}); }
-  [[gnu::noinline]] constexpr text(const char* s) { detail::append_pieces(chars_, {s}); }
-  [[gnu::noinline]] constexpr text(const text&) = default;
+  CONFORM_DETAIL_NOINLINE constexpr text(std::string_view s) { detail::append_pieces(chars_, {s}); }
+  CONFORM_DETAIL_NOINLINE constexpr text(const char* s) { detail::append_pieces(chars_, {s}); }
+  CONFORM_DETAIL_NOINLINE constexpr text(const text&) = default;
   constexpr text(text&&) = default;
-  [[gnu::noinline]] constexpr text& operator=(const text&) = default;
-  [[gnu::noinline]] constexpr text& operator=(text&&) = default;
-  [[gnu::noinline]] constexpr ~text() {}  // NOLINT(modernize-use-equals-default): kept out of line
+  CONFORM_DETAIL_NOINLINE constexpr text& operator=(const text&) = default;
+  CONFORM_DETAIL_NOINLINE constexpr text& operator=(text&&) = default;
+  CONFORM_DETAIL_NOINLINE constexpr ~text() {}  // NOLINT(modernize-use-equals-default): kept out of line
 
   // Joins strings, characters and integers.
   template <class... Pieces>
@@ -117,7 +117,7 @@ class text {
   }
 
  private:
-  [[gnu::noinline]] constexpr text(detail::text_pieces pieces, int) { detail::append_pieces(chars_, pieces); }
+  CONFORM_DETAIL_NOINLINE constexpr text(detail::text_pieces pieces, int) { detail::append_pieces(chars_, pieces); }
 
   small_vector<char> chars_;  // ends in a NUL unless empty
 };

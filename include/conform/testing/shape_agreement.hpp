@@ -50,10 +50,10 @@ struct agreement_sample {
   }
 
  private:
-  [[noreturn]] static void lacks(std::string_view what, std::string_view name, std::string_view near) {
+  [[noreturn]] static void lacks(std::string_view what, std::string_view name, std::string_view closest) {
     detail::throw_shape_error({.kind = error_kind::misuse,
                                .note = text::of("the layer has no ", what, " named ", name),
-                               .hint = detail::either(!near.empty(), text::of("did you mean ", near, '?'), {})});
+                               .hint = detail::either(!closest.empty(), text::of("did you mean ", closest, '?'), {})});
   }
 };
 

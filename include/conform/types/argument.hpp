@@ -68,8 +68,8 @@ struct describe<size_argument_of<Dim, Kind>> {
 };
 
 template <class T>
-[[gnu::always_inline]] constexpr decltype(auto) as_argument(const T& given,
-                                                            [[maybe_unused]] std::source_location where = {}) {
+CONFORM_DETAIL_INLINE constexpr decltype(auto) as_argument(const T& given,
+                                                           [[maybe_unused]] std::source_location where = {}) {
   if constexpr (integer<T>) {
     return size_argument_of<dynamic_dim, argument_kind::integer>{{{as_size(given)}}};
   } else if constexpr (dimension<T>) {

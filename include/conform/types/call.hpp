@@ -22,9 +22,9 @@ using bundle_t =
 // Not mp_repeat_c, whose header adds a twentieth to the time that a rule takes to include.
 template <class Shape, class Indices>
 struct tuple_of;
-template <class Shape, int... I>
-struct tuple_of<Shape, std::integer_sequence<int, I...>> {
-  using type = std::tuple<std::enable_if_t<I >= 0, Shape>...>;
+template <class Shape, int... At>
+struct tuple_of<Shape, std::integer_sequence<int, At...>> {
+  using type = std::tuple<std::enable_if_t<At >= 0, Shape>...>;
 };
 
 // As many `Shape`s as the signature has outputs.
@@ -44,16 +44,16 @@ struct gathered {
   static constexpr std::size_t count = (std::size_t{0} + ... + describe<Args>::held);
   const int64_t* places[count + 1];
 
-  [[gnu::always_inline]] constexpr explicit gathered(const Args&... args) {
+  CONFORM_DETAIL_INLINE constexpr explicit gathered(const Args&... args) {
     [[maybe_unused]] const int64_t** next = places;
     (gather(args, next, std::make_index_sequence<describe<Args>::held>()), ...);
   }
 
-  template <class Arg, std::size_t... I>
-  [[gnu::always_inline]] static constexpr void gather([[maybe_unused]] const Arg& arg,
-                                                      [[maybe_unused]] const int64_t**& out,
-                                                      std::index_sequence<I...>) {
-    ((*out++ = shape_access::held(arg) + I), ...);
+  template <class Arg, std::size_t... At>
+  CONFORM_DETAIL_INLINE static constexpr void gather([[maybe_unused]] const Arg& arg,
+                                                     [[maybe_unused]] const int64_t**& out,
+                                                     std::index_sequence<At...>) {
+    ((*out++ = shape_access::held(arg) + At), ...);
   }
 };
 
@@ -63,13 +63,13 @@ template <std::size_t Count>
 struct copied_sizes {
   int64_t values[Count + 1];
 
-  [[gnu::always_inline]] constexpr explicit copied_sizes(const int64_t* const* places)
+  CONFORM_DETAIL_INLINE constexpr explicit copied_sizes(const int64_t* const* places)
       : copied_sizes(places, std::make_index_sequence<Count>()) {}
 
-  template <std::size_t... I>
-  [[gnu::always_inline]] constexpr copied_sizes([[maybe_unused]] const int64_t* const* places,
-                                                std::index_sequence<I...>)
-      : values{(stop(), *places[I])..., 0} {}
+  template <std::size_t... At>
+  CONFORM_DETAIL_INLINE constexpr copied_sizes([[maybe_unused]] const int64_t* const* places,
+                                               std::index_sequence<At...>)
+      : values{(stop(), *places[At])..., 0} {}
 };
 
 template <class... Shapes>
@@ -169,7 +169,8 @@ struct analysis {
 
   // Worded only when someone will read it.
   static constexpr text words() {
-    if (const lowered_call call(site(), nullptr, false); call.c.failed()) return call.c.status().error().message();
+    const lowered_call call(site(), nullptr, false);
+    if (call.c.failed()) return call.c.status().error().message();
     const plan missed = planner::make(site());
     return unknown_output(*site().rule.signature, missed.missing_output, missed.missing_axis,
                           "pass the size, or a shape that holds its names")
@@ -183,24 +184,24 @@ struct outputs_of;
 template <class Analysis, bool Bare, int... Output>
 struct outputs_of<Analysis, Bare, std::integer_sequence<int, Output...>> {
   using type =
-      std::conditional_t<Analysis::made.is_list, any_shapes, bundle_t<Bare, lift_t<Analysis::made, Output>...>>;
+      std::conditional_t<Analysis::made.is_list, any_shapes, bundle_t<Bare, lift_t<Analysis, Output>...>>;
 
-  [[gnu::always_inline]] static constexpr type from([[maybe_unused]] const int64_t* registers) {
+  CONFORM_DETAIL_INLINE static constexpr type from([[maybe_unused]] const int64_t* registers) {
     return type(one<Analysis::made.outputs[Output].same_as>(
         registers, std::make_integer_sequence<int, Analysis::made.outputs[Output].result_count>())...);
   }
 
  private:
   template <int Index, int... Result>
-  [[gnu::always_inline]] static constexpr auto one([[maybe_unused]] const int64_t* registers,
-                                                   std::integer_sequence<int, Result...>) {
+  CONFORM_DETAIL_INLINE static constexpr auto one([[maybe_unused]] const int64_t* registers,
+                                                  std::integer_sequence<int, Result...>) {
     constexpr int first = Analysis::made.outputs[Index].first_result;
-    return lift_t<Analysis::made, Index>(unchecked, read<Analysis::made.results[first + Result]>(registers)...);
+    return lift_t<Analysis, Index>(unchecked, read<Analysis::made.results[first + Result]>(registers)...);
   }
 
   // -1 for a size that the arguments do not give.
   template <int Register>
-  [[gnu::always_inline]] static constexpr int64_t read([[maybe_unused]] const int64_t* registers) {
+  CONFORM_DETAIL_INLINE static constexpr int64_t read([[maybe_unused]] const int64_t* registers) {
     if constexpr (Register < 0) return -1;
     return registers[Register < 0 ? 0 : Register];
   }
@@ -218,8 +219,8 @@ struct typed_call {
 
   // Runs the plan, and returns `pass(registers)` or `fail(sizes)`. With `Signed`, a negative size fails too.
   template <bool Signed = false>
-  [[gnu::always_inline]] static constexpr auto run_or(const auto& pass, [[maybe_unused]] const auto& fail,
-                                                      const Args&... args) {
+  CONFORM_DETAIL_INLINE static constexpr auto run_or(const auto& pass, [[maybe_unused]] const auto& fail,
+                                                     const Args&... args) {
     constexpr std::size_t steps = analysed::made.step_count;
     constexpr std::make_index_sequence<Signed ? held : 0> signs;
     const gathered<Args...> places(args...);
@@ -242,7 +243,7 @@ struct typed_call {
 
   // The same, returning `type` and raising `Failure::get(sizes, facts...)`, or returning either as a `check_result`.
   template <class Returned, class Failure>
-  [[gnu::always_inline]] static constexpr Returned run_plan_or(const Args&... args, const auto&... facts) {
+  CONFORM_DETAIL_INLINE static constexpr Returned run_plan_or(const Args&... args, const auto&... facts) {
     return run_or([](const int64_t* registers) CONFORM_DETAIL_INLINE { return Returned(outputs::from(registers)); },
                   [&](const int64_t* sizes) CONFORM_DETAIL_INLINE { return fail<Returned, Failure>(sizes, facts...); },
                   args...);
@@ -250,7 +251,7 @@ struct typed_call {
 
   // The facts are copied here and no sooner, or GCC would load them on the path where the checks pass.
   template <class Returned, class Failure>
-  [[gnu::always_inline]] static constexpr Returned fail(const int64_t* sizes, auto... facts) {
+  CONFORM_DETAIL_INLINE static constexpr Returned fail(const int64_t* sizes, auto... facts) {
     if constexpr (std::same_as<Returned, type>) {
       raise_failure<Failure>(sizes, facts...);
     } else {
@@ -259,7 +260,7 @@ struct typed_call {
   }
 
   // Why the plan failed.
-  [[gnu::always_inline]] static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
+  CONFORM_DETAIL_INLINE static constexpr check_outcome get(const int64_t* sizes, std::source_location where) {
     if constexpr (is_minimal) {
       return explain_briefly<analysed::made, int{held}>(sizes, rule_name_of<analysed>.view(), where);
     } else {
@@ -269,7 +270,7 @@ struct typed_call {
 
   // Returns `type`, raising a failure, or `check_result<type>`.
   template <class Returned>
-  [[gnu::always_inline]] static constexpr Returned run(std::source_location where, const Args&... args) {
+  CONFORM_DETAIL_INLINE static constexpr Returned run(std::source_location where, const Args&... args) {
     if constexpr (!analysed::made.runs_engine) {
       return run_plan_or<Returned, typed_call>(args..., where);
     } else {
@@ -279,7 +280,7 @@ struct typed_call {
     }
   }
 
-  [[gnu::always_inline]] static constexpr bool fits(const Args&... args) {
+  CONFORM_DETAIL_INLINE static constexpr bool fits(const Args&... args) {
     if constexpr (analysed::made.runs_engine) {
       return run<check_result<type>>({}, args...).has_value();
     } else {

@@ -36,8 +36,12 @@ struct before_location {
   using type = List;
 };
 template <template <class...> class List, class... Given, class Next, class... Rest>
-  requires(!is_location<Next>)
 struct before_location<List<Given...>, Next, Rest...> : before_location<List<Given..., Next>, Rest...> {};
+// A specialisation of its own, since nvcc misjudges the opposite constraint on the one above.
+template <template <class...> class List, class... Given, is_location Next, class... Rest>
+struct before_location<List<Given...>, Next, Rest...> {
+  using type = List<Given...>;
+};
 
 // `List` with the types of the arguments that the caller gave added to it.
 template <class List, class... Types>

@@ -7,7 +7,7 @@
 
 namespace CONFORM_NAMESPACE::detail {
 
-// Specialised by each type that a typed call takes.
+// What the engine is told of a type that a typed call takes. It is empty for any other.
 template <class T>
 struct describe;
 

@@ -27,8 +27,9 @@ constexpr void hold_to_type(context& c, shape_handle output, const argument_desc
 }
 
 // `types` are those of the outputs, if there are any to hold them to.
-[[gnu::noinline]] constexpr result<any_shapes> run_engine(const call_site& site, call_values values,
-                                                          const argument_descriptor* types = nullptr, int count = 0) {
+CONFORM_DETAIL_NOINLINE constexpr result<any_shapes> run_engine(const call_site& site, call_values values,
+                                                                const argument_descriptor* types = nullptr,
+                                                                int count = 0) {
   lowered_call call(site, &values, false);
   if (call.c.failed()) return call.c.status().error();
   call.arguments.require_sizes();
@@ -70,14 +71,14 @@ constexpr outcome at(std::source_location where, diagnostic error) {
   return outcome(new diagnostic(std::move(error)));
 }
 
-[[gnu::cold, gnu::noinline]] constexpr outcome diagnose(const call_site& site, const int64_t* sizes,
-                                                        std::source_location where) {
+CONFORM_DETAIL_COLD constexpr outcome diagnose(const call_site& site, const int64_t* sizes,
+                                               std::source_location where) {
   return at(where, why_plan_failed(site, sizes));
 }
 
 // What the engine says of a negative size. It is put together here so that making a shape needs no engine.
-[[gnu::cold, gnu::noinline]] constexpr outcome diagnose_negative(const argument_descriptor& type, const int64_t* sizes,
-                                                                 std::source_location where) {
+CONFORM_DETAIL_COLD constexpr outcome diagnose_negative(const argument_descriptor& type, const int64_t* sizes,
+                                                        std::source_location where) {
   const any_shape shape = with_sizes(type, sizes);
   int axis = 0;
   while (shape[axis] >= 0) ++axis;

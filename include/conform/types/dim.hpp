@@ -32,7 +32,7 @@ struct possible {
 
   static constexpr bool has_bounds = ((describe<Dims>::dim.size < -1) || ...);
 
-  [[gnu::always_inline]] static constexpr shape_failure past_bound(std::initializer_list<int64_t> sizes) {
+  CONFORM_DETAIL_INLINE static constexpr shape_failure past_bound(std::initializer_list<int64_t> sizes) {
     const int64_t* size = sizes.begin();
     for (const dim_descriptor& dim : dims) {
       if (dim.size < -1 && *size > dim.bound()) return {error_kind::upper_bound, "shape", dim.bound(), *size};
@@ -55,7 +55,7 @@ struct possible {
   }
 
   template <std::same_as<int64_t>... Sizes>
-  [[gnu::always_inline]] static constexpr bool holds(Sizes... sizes) {
+  CONFORM_DETAIL_INLINE static constexpr bool holds(Sizes... sizes) {
     if ((sizes | ...) < 0) return false;
     if constexpr (has_bounds) {
       if (past_bound({sizes...}).kind == error_kind::upper_bound) return false;
@@ -68,7 +68,7 @@ struct possible {
   }
 
   template <const plan& Plan>
-  [[gnu::always_inline]] static constexpr bool passes(auto... sizes) {
+  CONFORM_DETAIL_INLINE static constexpr bool passes(auto... sizes) {
     const int64_t* const places[] = {&sizes...};
     int64_t registers[std::size_t{Plan.step_count} + 1]{};
     if (run_plan<Plan>(places, registers, std::make_index_sequence<Plan.step_count>())) return true;
@@ -82,7 +82,7 @@ struct possible {
 
   // Why they are not.
   template <std::same_as<int64_t>... Sizes>
-  [[gnu::cold]] static constexpr auto get(std::source_location where, Sizes... sizes) {
+  CONFORM_DETAIL_COLD static constexpr auto get(std::source_location where, Sizes... sizes) {
     const int64_t given[] = {sizes...};
     if constexpr (is_minimal && has_bounds) {
       shape_failure failure = past_bound({sizes...});
@@ -102,7 +102,7 @@ struct possible {
   }
 
   template <std::same_as<int64_t>... Sizes>
-  [[gnu::always_inline]] static constexpr void require(std::source_location where, Sizes... sizes) {
+  CONFORM_DETAIL_INLINE static constexpr void require(std::source_location where, Sizes... sizes) {
     if (!holds(sizes...)) raise_failure<possible>(where, sizes...);
   }
 };
@@ -117,8 +117,8 @@ constexpr bool is_product_of(std::string_view symbol, std::string_view parts) {
 template <std::int64_t Size>
 struct fixed_size {
   static constexpr bool is_static = true;
-  static constexpr std::int64_t value() { return Size; }
-  constexpr operator std::int64_t() const { return Size; }
+  CONFORM_DETAIL_DEVICE static constexpr std::int64_t value() { return Size; }
+  CONFORM_DETAIL_DEVICE constexpr operator std::int64_t() const { return Size; }
 };
 
 template <class Dim>
@@ -126,18 +126,43 @@ class held_size {
  public:
   static constexpr bool is_static = false;
 
-  template <integer I>
-  constexpr explicit held_size(I size, std::source_location where = {}) : size_(as_size(size)) {
+  template <integer Int>
+  constexpr explicit held_size(Int size, std::source_location where = {}) : size_(as_size(size)) {
     possible<Dim>::require(where, size_);
   }
-  constexpr held_size(unchecked_t, std::int64_t size) : size_(size) {}
+  CONFORM_DETAIL_DEVICE constexpr held_size(unchecked_t, std::int64_t size) : size_(size) {}
 
-  constexpr std::int64_t value() const { return size_; }
-  constexpr operator std::int64_t() const { return size_; }
+  CONFORM_DETAIL_DEVICE constexpr std::int64_t value() const { return size_; }
+  CONFORM_DETAIL_DEVICE constexpr operator std::int64_t() const { return size_; }
 
  private:
   std::int64_t size_;
 };
+
+// The base of a dimension that goes by a text. `Size` is as in `dim_descriptor`. The text is an `auto` here because
+// nvcc deduces no `fixed_string` parameter, in a function or in a partial specialisation.
+template <class Dim, auto Symbol, std::int64_t Size>
+struct symbolic_size : held_size<Dim> {
+  using held_size<Dim>::held_size;
+};
+template <class Dim, auto Symbol, std::int64_t Size>
+  requires(Size >= 0)
+struct symbolic_size<Dim, Symbol, Size> : fixed_size<Size> {};
+
+template <std::int64_t... Size>
+inline constexpr std::int64_t size_if_any = sizeof...(Size) == 0 ? -1 : (0 + ... + Size);
+
+template <auto Symbol, std::int64_t Size>
+struct describe_symbolic {
+  static constexpr dim_descriptor dim{Size, Symbol.view()};
+};
+template <class Dim, auto Symbol, std::int64_t Size>
+describe_symbolic<Symbol, Size> description_of(symbolic_size<Dim, Symbol, Size>*);
+template <class>
+unchecked_t description_of(...);
+
+template <class T>
+struct describe : decltype(description_of<T>(std::add_pointer_t<T>())) {};
 
 }  // namespace detail
 
@@ -152,56 +177,47 @@ struct dynamic_dim : detail::held_size<dynamic_dim> {
 };
 
 // `B`: a size known at run time, and the same wherever that name appears in a call.
-template <fixed_string Name, std::int64_t... Size>
-struct named_dim : detail::held_size<named_dim<Name>> {
-  static_assert(sizeof...(Size) == 0, "a named dimension has at most one size, and that is at least 0");
-  using detail::held_size<named_dim<Name>>::held_size;
-};
-
 // `B=32`: a known size that keeps its name.
-template <fixed_string Name, std::int64_t Size>
-  requires(Size >= 0)
-struct named_dim<Name, Size> : detail::fixed_size<Size> {};
+template <fixed_string Name, std::int64_t... Size>
+struct named_dim : detail::symbolic_size<named_dim<Name, Size...>, Name, detail::size_if_any<Size...>> {
+  static_assert(sizeof...(Size) <= 1 && ((Size >= 0) && ...), "a named dimension has at most one size, and that is at least 0");
+  using named_dim::symbolic_size::symbolic_size;
+};
 
 // `T<=2048`: a name with an upper bound, which is checked when the dimension is made.
 template <fixed_string Name, std::int64_t Bound>
   requires(Bound >= 0 && Bound < INT64_MAX)
-struct bounded_dim : detail::held_size<bounded_dim<Name, Bound>> {
-  using detail::held_size<bounded_dim>::held_size;
-  constexpr operator named_dim<Name>() const { return {detail::unchecked, this->value()}; }
+struct bounded_dim : detail::symbolic_size<bounded_dim<Name, Bound>, Name, -2 - Bound> {
+  using bounded_dim::symbolic_size::symbolic_size;
+  CONFORM_DETAIL_DEVICE constexpr operator named_dim<Name>() const { return {detail::unchecked_t(), this->value()}; }
 };
 
 // `4*H`: an expression in names. Get it from `dim_t` or `shape_t`, which give each normal form one spelling.
 template <fixed_string Expression>
-struct expr_dim : detail::held_size<expr_dim<Expression>> {
-  using detail::held_size<expr_dim>::held_size;
+struct expr_dim : detail::symbolic_size<expr_dim<Expression>, Expression, -1> {
+  using expr_dim::symbolic_size::symbolic_size;
 };
 
 // `(H E)`: an axis made of parts, outermost first. It holds only their product, and converts to that.
 template <fixed_string Parts, std::int64_t... Size>
-struct ordered_dim : detail::held_size<ordered_dim<Parts>> {
-  static_assert(sizeof...(Size) == 0, "an ordered dimension has at most one size, and that is at least 0");
-  using detail::held_size<ordered_dim<Parts>>::held_size;
+struct ordered_dim : detail::symbolic_size<ordered_dim<Parts, Size...>, Parts, detail::size_if_any<Size...>> {
+  static_assert(sizeof...(Size) <= 1 && ((Size >= 0) && ...), "an ordered dimension has at most one size, and that is at least 0");
+  using ordered_dim::symbolic_size::symbolic_size;
 
-  template <fixed_string Product>
-    requires(detail::is_product_of(Product.view(), Parts.view()))
-  constexpr operator expr_dim<Product>() const {
+  template <class Product>
+    requires(sizeof...(Size) == 0 && detail::is_product_of(detail::describe<Product>::dim.symbol, Parts.view()))
+  constexpr operator Product() const {
     return {detail::unchecked, this->value()};
   }
-};
-
-template <fixed_string Parts, std::int64_t Size>
-  requires(Size >= 0)
-struct ordered_dim<Parts, Size> : detail::fixed_size<Size> {
-  constexpr operator static_dim<Size>() const { return {}; }
+  template <std::int64_t Product>
+    requires(Product == detail::size_if_any<Size...>)
+  constexpr operator static_dim<Product>() const {
+    return {};
+  }
 };
 
 namespace detail {
 
-template <fixed_string Parts, std::int64_t... Size>
-struct describe<ordered_dim<Parts, Size...>> {
-  static constexpr dim_descriptor dim{sizeof...(Size) == 0 ? -1 : (0 + ... + Size), Parts.view()};
-};
 template <std::int64_t Size>
 struct describe<static_dim<Size>> {
   static constexpr dim_descriptor dim{Size, {}};
@@ -209,18 +225,6 @@ struct describe<static_dim<Size>> {
 template <>
 struct describe<dynamic_dim> {
   static constexpr dim_descriptor dim{-1, {}};
-};
-template <fixed_string Name, std::int64_t... Size>
-struct describe<named_dim<Name, Size...>> {
-  static constexpr dim_descriptor dim{sizeof...(Size) == 0 ? -1 : (0 + ... + Size), Name.view()};
-};
-template <fixed_string Name, std::int64_t Bound>
-struct describe<bounded_dim<Name, Bound>> {
-  static constexpr dim_descriptor dim{-2 - Bound, Name.view()};
-};
-template <fixed_string Expression>
-struct describe<expr_dim<Expression>> {
-  static constexpr dim_descriptor dim{-1, Expression.view()};
 };
 
 }  // namespace detail

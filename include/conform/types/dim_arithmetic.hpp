@@ -28,7 +28,7 @@ template <class A, class B>
 concept dim_operands = size_value<A> && size_value<B> && (dimension<A> || dimension<B>);
 
 template <size_op Op, class A, class B>
-[[gnu::always_inline]] constexpr auto compute_dim(const A& a, const B& b) {
+CONFORM_DETAIL_INLINE constexpr auto compute_dim(const A& a, const B& b) {
   return basic_rule<size_operation<Op>>()(a, b, std::source_location()).template axis<0>();
 }
 

@@ -12,7 +12,7 @@ namespace CONFORM_NAMESPACE::detail {
 
 // Flattened, so that the switches in `perform` fold away at any level of optimisation.
 template <step Step>
-[[gnu::flatten]] constexpr bool run_step(const int64_t* const* sizes, const int64_t* registers, int64_t& out) {
+CONFORM_DETAIL_FLATTEN constexpr bool run_step(const int64_t* const* sizes, const int64_t* registers, int64_t& out) {
   if constexpr (Step.kind == step_kind::input) {
     out = *sizes[Step.value];
     return true;
@@ -26,21 +26,21 @@ template <step Step>
 
 // Ends a plan. The fence emits no instruction. It keeps each check a plain compare and branch, and makes the cold
 // path read the sizes again instead of having the hot path hold them all in registers.
-[[gnu::always_inline]] constexpr bool stop() {
-  if (!std::is_constant_evaluated()) __atomic_signal_fence(__ATOMIC_SEQ_CST);
+CONFORM_DETAIL_INLINE constexpr bool stop() {
+  if (!std::is_constant_evaluated()) CONFORM_DETAIL_FENCE();
   return false;
 }
 
-template <const plan& Plan, std::size_t... I>
-[[gnu::always_inline]] constexpr bool run_plan([[maybe_unused]] const int64_t* const* sizes,
-                                               [[maybe_unused]] int64_t* registers, std::index_sequence<I...>) {
-  return ((run_step<Plan.steps[I]>(sizes, registers, registers[I]) || stop()) && ...);
+template <const plan& Plan, std::size_t... Index>
+CONFORM_DETAIL_INLINE constexpr bool run_plan([[maybe_unused]] const int64_t* const* sizes,
+                                              [[maybe_unused]] int64_t* registers, std::index_sequence<Index...>) {
+  return ((run_step<Plan.steps[Index]>(sizes, registers, registers[Index]) || stop()) && ...);
 }
 
-template <std::size_t... I>
-[[gnu::always_inline]] constexpr bool are_sizes([[maybe_unused]] const int64_t* const* sizes,
-                                                std::index_sequence<I...>) {
-  return ((*sizes[I] >= 0) && ...);
+template <std::size_t... Index>
+CONFORM_DETAIL_INLINE constexpr bool are_sizes([[maybe_unused]] const int64_t* const* sizes,
+                                               std::index_sequence<Index...>) {
+  return ((*sizes[Index] >= 0) && ...);
 }
 
 // A plan's steps and no more, for the cold paths that interpret them.
@@ -66,7 +66,7 @@ constexpr bool passes_again(const int64_t* sizes, int64_t* registers) {
   return compiled_once<&program::passes>::call(steps, sizes, registers);
 }
 
-[[gnu::always_inline]] constexpr shape_failure negative_size(const int64_t* sizes, int count) {
+CONFORM_DETAIL_INLINE constexpr shape_failure negative_size(const int64_t* sizes, int count) {
   for (int i = 0; i < count; ++i) {
     if (sizes[i] < 0) return {sizes[i] == too_large ? error_kind::overflow : error_kind::lower_bound, {}, 0, sizes[i]};
   }
@@ -80,8 +80,8 @@ inline constexpr fixed_string<Call::site().rule.signature->name.size() + 1> rule
 
 // Why `Plan` failed on `Count` sizes, as the minimal mode says it.
 template <const plan& Plan, int Count>
-[[gnu::cold]] constexpr brief_outcome explain_briefly(const int64_t* sizes, std::string_view rule,
-                                                      std::source_location where) {
+CONFORM_DETAIL_COLD constexpr brief_outcome explain_briefly(const int64_t* sizes, std::string_view rule,
+                                                            std::source_location where) {
   constexpr const step* steps = program_tables_of<Plan>.steps;
   const program all{steps, Plan.step_count};
   int64_t registers[std::size_t{Plan.step_count} + 1]{};
@@ -95,13 +95,13 @@ template <const plan& Plan, int Count>
 }
 
 template <class Failure, class... Facts>
-[[gnu::cold, gnu::noinline]] constexpr check_outcome make_failure(Facts... facts) {
+CONFORM_DETAIL_COLD constexpr check_outcome make_failure(Facts... facts) {
   return Failure::get(facts...);
 }
 
 // If the compiler points here, a check failed in a constant expression: `check` gives its diagnostic.
 template <class Failure, class... Facts>
-[[noreturn, gnu::cold, gnu::noinline]] void raise_failure(Facts... facts) {
+[[noreturn]] CONFORM_DETAIL_COLD void raise_failure(Facts... facts) {
   Failure::get(facts...).raise();
 }
 

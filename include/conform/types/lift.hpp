@@ -10,55 +10,46 @@
 #include "conform/types/plan.hpp"
 #include "conform/types/shape.hpp"
 
-// From a plan's tables to types.
+// From a plan's tables to types. A `Planned` is a class that has them as `made`.
 namespace CONFORM_NAMESPACE {
 namespace detail {
 
-template <const auto& Plan, int Dim>
-inline constexpr fixed_string<std::size_t{Plan.dims[Dim].length + 1}> symbol_of{Plan.symbol(Dim)};
+// From single characters, since nvcc's host pass prints a type as it was first written, and cannot print a plan.
+template <char... Chars>
+inline constexpr fixed_string<sizeof...(Chars) + 1> spelt{{Chars..., '\0'}};
 
-// Member aliases, so that a fixed or dynamic size instantiates nothing of its own for each plan.
-template <dim_kind Kind>
+template <dim_kind Kind, std::int64_t Size, char... Chars>
+constexpr auto* symbolic_dim() {
+  if constexpr (Kind == dim_kind::named) return static_cast<named_dim<spelt<Chars...>>*>(nullptr);
+  if constexpr (Kind == dim_kind::named_fixed) return static_cast<named_dim<spelt<Chars...>, Size>*>(nullptr);
+  if constexpr (Kind == dim_kind::expression) return static_cast<expr_dim<spelt<Chars...>>*>(nullptr);
+  if constexpr (Kind == dim_kind::bounded) return static_cast<bounded_dim<spelt<Chars...>, Size>*>(nullptr);
+  if constexpr (Kind == dim_kind::ordered) return static_cast<ordered_dim<spelt<Chars...>>*>(nullptr);
+  if constexpr (Kind == dim_kind::ordered_fixed) return static_cast<ordered_dim<spelt<Chars...>, Size>*>(nullptr);
+}
+
+// Member aliases, so that a dimension instantiates nothing of its own for each plan.
+template <dim_kind Kind, class Chars>
 struct lift_dim {
-  template <const auto& Plan, int Dim>
-  using type = static_dim<Plan.dims[Dim].size>;
+  template <class Planned, int Dim>
+  using type = static_dim<Planned::made.dims[Dim].size>;
 };
-template <>
-struct lift_dim<dim_kind::dynamic> {
-  template <const auto&, int>
+template <class Chars>
+struct lift_dim<dim_kind::dynamic, Chars> {
+  template <class, int>
   using type = dynamic_dim;
 };
-template <>
-struct lift_dim<dim_kind::named> {
-  template <const auto& Plan, int Dim>
-  using type = named_dim<symbol_of<Plan, Dim>>;
-};
-template <>
-struct lift_dim<dim_kind::named_fixed> {
-  template <const auto& Plan, int Dim>
-  using type = named_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
-};
-template <>
-struct lift_dim<dim_kind::expression> {
-  template <const auto& Plan, int Dim>
-  using type = expr_dim<symbol_of<Plan, Dim>>;
+template <dim_kind Kind, int... At>
+  requires(Kind > dim_kind::dynamic)
+struct lift_dim<Kind, std::integer_sequence<int, At...>> {
+  template <class Planned, int Dim>
+  using type = std::remove_pointer_t<
+      decltype(symbolic_dim<Kind, Planned::made.dims[Dim].size, Planned::made.chars[Planned::made.dims[Dim].first_char + At]...>())>;
 };
 
-template <>
-struct lift_dim<dim_kind::ordered> {
-  template <const auto& Plan, int Dim>
-  using type = ordered_dim<symbol_of<Plan, Dim>>;
-};
-template <>
-struct lift_dim<dim_kind::ordered_fixed> {
-  template <const auto& Plan, int Dim>
-  using type = ordered_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
-};
-template <>
-struct lift_dim<dim_kind::bounded> {
-  template <const auto& Plan, int Dim>
-  using type = bounded_dim<symbol_of<Plan, Dim>, Plan.dims[Dim].size>;
-};
+template <class Planned, int Dim>
+using lift_dim_t =
+    typename lift_dim<Planned::made.dims[Dim].kind, std::make_integer_sequence<int, Planned::made.dims[Dim].length>>::template type<Planned, Dim>;
 
 template <element_type Element>
 struct lift_element {
@@ -74,20 +65,20 @@ struct lift_element<element_type::unspecified> {
 template <element_type Element, class Shape>
 using with_element_t = typename lift_element<Element>::template type<Shape>;
 
-template <const plan& Plan, int Output,
-          class Axes = std::make_integer_sequence<int, (Plan.outputs[Output].rank < 0 ? 0 : Plan.outputs[Output].rank)>>
+template <class Planned, int Output,
+          class Axes = std::make_integer_sequence<int, (Planned::made.outputs[Output].rank < 0 ? 0 : Planned::made.outputs[Output].rank)>>
 struct lift_shape;
 
-template <const plan& Plan, int Output, int... Axis>
-struct lift_shape<Plan, Output, std::integer_sequence<int, Axis...>> {
-  static constexpr int first = Plan.outputs[Output].first_dim;
-  using ranked = shape<typename lift_dim<Plan.dims[first + Axis].kind>::template type<Plan, first + Axis>...>;
-  using type = with_element_t<Plan.outputs[Output].element,
-                              std::conditional_t<(Plan.outputs[Output].rank < 0), any_shape, ranked>>;
+template <class Planned, int Output, int... Axis>
+struct lift_shape<Planned, Output, std::integer_sequence<int, Axis...>> {
+  static constexpr int first = Planned::made.outputs[Output].first_dim;
+  using ranked = shape<lift_dim_t<Planned, first + Axis>...>;
+  using type = with_element_t<Planned::made.outputs[Output].element,
+                              std::conditional_t<(Planned::made.outputs[Output].rank < 0), any_shape, ranked>>;
 };
 
-template <const plan& Plan, int Output>
-using lift_t = typename lift_shape<Plan, Plan.outputs[Output].same_as>::type;
+template <class Planned, int Output>
+using lift_t = typename lift_shape<Planned, Planned::made.outputs[Output].same_as>::type;
 
 template <fixed_string Text, bool IsDim>
 struct parsed {
@@ -116,7 +107,7 @@ struct parsed {
     const int shape = read(e);
     return plan_builder::of_shape(e, shape);
   }
-  static constexpr plan lifted = lift();
+  static constexpr plan made = lift();
 };
 
 // A shape of a few bare numbers, names and `?`. Most are, and their types need neither a context nor a whole plan.
@@ -127,10 +118,6 @@ struct simple_shape {
   element_type element{};
   const char* chars = nullptr;
   plan::output_dim dims[most_axes]{};
-
-  constexpr std::string_view symbol(int dim) const {
-    return {chars + dims[dim].first_char, static_cast<std::size_t>(dims[dim].length)};
-  }
 };
 
 // It takes only what it is sure of, and leaves the rest and every error to `shape_parser`. That parser, with its
@@ -166,19 +153,19 @@ constexpr simple_shape read_simple_shape(const char* chars, std::size_t length) 
   return out;
 }
 
-template <fixed_string Text, bool IsDim>
-struct type_of_text : lift_shape<parsed<Text, IsDim>::lifted, 0> {};
+template <class Parsed>
+struct type_of_parsed : lift_shape<Parsed, 0> {};
 
-template <fixed_string Text, bool IsDim>
-  requires(!parsed<Text, IsDim>::lifted.refuted && parsed<Text, IsDim>::lifted.output_count == 0)
-struct type_of_text<Text, IsDim> {
+template <class Parsed>
+  requires(!Parsed::made.refuted && Parsed::made.output_count == 0)
+struct type_of_parsed<Parsed> {
   using type = absent;
 };
 
-template <fixed_string Text, bool IsDim>
-  requires(parsed<Text, IsDim>::lifted.refuted)
-struct type_of_text<Text, IsDim> {
-  static_assert(shape_mistake<words_of<parsed<Text, IsDim>>>::reported);
+template <class Parsed>
+  requires(Parsed::made.refuted)
+struct type_of_parsed<Parsed> {
+  static_assert(shape_mistake<words_of<Parsed>>::reported);
   using type = shape<dynamic_dim>;
 };
 
@@ -186,16 +173,16 @@ struct type_of_text<Text, IsDim> {
 // instantiates only `shape_named`.
 template <class Axes>
 struct lift_text {
-  template <const simple_shape&>
+  template <class>
   using type = void;
   template <class, fixed_string Text>
-  using holder = type_of_text<Text, false>;
+  using holder = type_of_parsed<parsed<Text, false>>;
 };
 template <int... Axis>
 struct lift_text<std::integer_sequence<int, 0, Axis...>> {
-  template <const simple_shape& Simple>
-  using type = with_element_t<Simple.element,
-                              shape<typename lift_dim<Simple.dims[Axis - 1].kind>::template type<Simple, Axis - 1>...>>;
+  template <class Simple>
+  using type = with_element_t<Simple::made.element,
+                              shape<lift_dim_t<Simple, Axis - 1>...>>;
   template <class Named, fixed_string>
   using holder = Named;
 };
@@ -203,9 +190,9 @@ struct lift_text<std::integer_sequence<int, 0, Axis...>> {
 // `holder` has the type. It is instantiated from `shape_t`, so that an error in the text has a short backtrace.
 template <fixed_string Text>
 struct shape_named {
-  static constexpr simple_shape simple = read_simple_shape(Text.chars, sizeof Text.chars - 1);
-  using lift = lift_text<std::make_integer_sequence<int, simple.rank + 1>>;
-  using type = typename lift::template type<simple>;
+  static constexpr simple_shape made = read_simple_shape(Text.chars, sizeof Text.chars - 1);
+  using lift = lift_text<std::make_integer_sequence<int, made.rank + 1>>;
+  using type = typename lift::template type<shape_named>;
   using holder = typename lift::template holder<shape_named, Text>;
 };
 
@@ -217,12 +204,12 @@ using shape_t = typename detail::shape_named<Text>::holder::type;
 
 // The dimension type that a text names. Equal expressions give one type.
 template <fixed_string Text>
-using dim_t = boost::mp11::mp_front<typename detail::type_of_text<Text, true>::type>;
+using dim_t = boost::mp11::mp_front<typename detail::type_of_parsed<detail::parsed<Text, true>>::type>;
 
 // dim<"T">(steps), dim<"B=32">(), dim<128>(), dim(rows)
-template <fixed_string Text, detail::integer I>
+template <fixed_string Text, detail::integer Int>
   requires(!dim_t<Text>::is_static)
-constexpr dim_t<Text> dim(I size, std::source_location where = std::source_location::current()) {
+constexpr dim_t<Text> dim(Int size, std::source_location where = std::source_location::current()) {
   return dim_t<Text>(size, where);
 }
 template <fixed_string Text>
@@ -234,8 +221,8 @@ template <std::int64_t Size>
 constexpr static_dim<Size> dim() {
   return {};
 }
-template <detail::integer I>
-constexpr dynamic_dim dim(I size, std::source_location where = std::source_location::current()) {
+template <detail::integer Int>
+constexpr dynamic_dim dim(Int size, std::source_location where = std::source_location::current()) {
   return dynamic_dim(size, where);
 }
 

@@ -47,7 +47,8 @@ struct plain_sizes {
   }
 };
 
-[[gnu::cold]] inline cached_plan* make_cached_plan(call_site site, call_values values, const output_places& places) {
+CONFORM_DETAIL_COLD inline cached_plan* make_cached_plan(call_site site, call_values values,
+                                                         const output_places& places) {
   const small_vector<dim_descriptor> dynamic(limits::rank, {-1, {}});
   small_vector<argument_descriptor> ranked;
   for (int i = 0; i < site.count; ++i) {
@@ -83,7 +84,7 @@ struct plain_sizes {
 // Null if the cache is full.
 inline const cached_plan* find_plan(plan_cache& cache, const plan_key& key, const call_site& site, call_values values,
                                     const output_places& places) {
-  const cached_plan* first = __atomic_load_n(&cache.first, __ATOMIC_ACQUIRE);
+  const cached_plan* first = CONFORM_DETAIL_LOAD(cache.first);
   for (const cached_plan* each = first; each != nullptr; each = each->next) {
     if (each->key == key) return each;
   }
@@ -93,7 +94,7 @@ inline const cached_plan* find_plan(plan_cache& cache, const plan_key& key, cons
   do {
     made->next = first;
     made->position = first != nullptr ? first->position + 1 : 0;
-  } while (!__atomic_compare_exchange_n(&cache.first, &first, made, true, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE));
+  } while (!CONFORM_DETAIL_EXCHANGE(cache.first, first, made));
   return made;
 }
 
@@ -157,7 +158,7 @@ struct unplanned_call {
   std::source_location where;
 
   constexpr bool runs_by_plan() const {
-    return !__builtin_is_constant_evaluated() && cache != nullptr && run_cached_plan(*cache, key, site, values, places);
+    return !CONFORM_DETAIL_IN_COMPILER() && cache != nullptr && run_cached_plan(*cache, key, site, values, places);
   }
 
   static constexpr outcome run(const unplanned_call& call) {

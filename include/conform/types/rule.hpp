@@ -23,7 +23,7 @@ struct default_settings {
 
 template <auto Options>
 struct fixed_options : default_settings {
-  static constexpr stored_options<std::remove_const_t<decltype(Options)>> stored{{}, Options};
+  static constexpr stored_options<std::remove_cvref_t<decltype(Options)>> stored{{}, Options};
   static constexpr const erased_options* options = &stored;
 };
 
@@ -38,7 +38,7 @@ struct mixed_elements : Settings {
 };
 
 template <class Rule, class... Args>
-using analysis_for = analysis<std::remove_cv_t<Rule>, argument_t<Args>...>;
+using analysis_for = analysis<std::remove_cvref_t<Rule>, argument_t<Args>...>;
 
 template <class Analysis>
 inline constexpr bool is_callable =
@@ -50,13 +50,13 @@ struct call_of {
   static constexpr bool is_well_formed = (rule_argument<Given> && ...);
 
   template <bool Throws>
-  [[gnu::always_inline]] static constexpr auto run(const Given&... args, std::source_location where, const auto&...) {
+  CONFORM_DETAIL_INLINE static constexpr auto run(const Given&... args, std::source_location where, const auto&...) {
     using call = typed_call<Rule, argument_t<Given>...>;
     return call::template run<std::conditional_t<Throws, typename call::type, check_result<typename call::type>>>(
         where, as_argument(args, where)...);
   }
 
-  [[gnu::always_inline]] static constexpr auto bind(const Given&... args, std::source_location where, const auto&...) {
+  CONFORM_DETAIL_INLINE static constexpr auto bind(const Given&... args, std::source_location where, const auto&...) {
     using call = typed_call<variables_of<Rule>, argument_t<Given>...>;
     return bound_sizes<call>(call::template run<typename call::type>(where, as_argument(args, where)...));
   }
@@ -144,7 +144,7 @@ struct basic_rule {
 
   // The outputs. Does not compile if the types refute the rule, and throws `shape_error` if the sizes do.
   CONFORM_DETAIL_TEMPLATE
-  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed [[gnu::always_inline]] constexpr auto
+  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed CONFORM_DETAIL_INLINE constexpr auto
   operator()(CONFORM_DETAIL_PARAMETERS) const {
     using analysis = detail::analysis_of<basic_rule, CONFORM_DETAIL_TYPES>;
     if constexpr (detail::is_callable<analysis>) {
@@ -158,7 +158,7 @@ struct basic_rule {
 
   // The same as a `check_result`.
   CONFORM_DETAIL_TEMPLATE
-  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed [[gnu::always_inline]] constexpr auto
+  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed CONFORM_DETAIL_INLINE constexpr auto
   check(CONFORM_DETAIL_PARAMETERS) const {
     using analysis = detail::analysis_of<basic_rule, CONFORM_DETAIL_TYPES>;
     if constexpr (detail::is_callable<analysis>) {
@@ -173,8 +173,8 @@ struct basic_rule {
 
   // Checks the arguments together as a call does, and gives the signature's variables: `sizes.get<"D">()`.
   CONFORM_DETAIL_TEMPLATE
-  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed [[gnu::always_inline]] constexpr auto
-  bind(CONFORM_DETAIL_PARAMETERS) const {
+  requires detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::is_well_formed CONFORM_DETAIL_INLINE constexpr auto bind(
+      CONFORM_DETAIL_PARAMETERS) const {
     using analysis = detail::analysis_of<detail::variables_of<basic_rule>, CONFORM_DETAIL_TYPES>;
     if constexpr (!analysis::made.refuted && !analysis::follows_earlier_error) {
       return detail::call_for<basic_rule, CONFORM_DETAIL_TYPES>::bind(CONFORM_DETAIL_ARGUMENTS);
@@ -187,7 +187,7 @@ struct basic_rule {
 
   // The verdict alone, which needs no engine if the call has a plan. False, and no error, if the types refute the rule.
   template <rule_argument... Args>
-  [[gnu::always_inline]] constexpr bool fits([[maybe_unused]] const Args&... args) const {
+  CONFORM_DETAIL_INLINE constexpr bool fits([[maybe_unused]] const Args&... args) const {
     if constexpr (detail::analysis_for<basic_rule, Args...>::made.refuted) {
       return false;
     } else {
@@ -218,21 +218,30 @@ struct basic_rule {
 
 namespace detail {
 
-template <fixed_string Signature, auto... Function>
+template <auto Signature, auto... Function>
 struct defined_by {
   static_assert(sizeof...(Function) == 0, "a rule has at most one function");
   static constexpr std::string_view signature = Signature.view();
   static constexpr text words() { return signature_parser::error_in(signature).message(); }
 };
 
-template <fixed_string Signature, auto Function>
+template <auto Signature, auto Function>
 struct defined_by<Signature, Function> : defined_by<Signature> {
   static constexpr auto infer = Function;
 };
 
+template <class Definition, bool IsMalformed = signature_of<Definition>.malformed>
+struct rule_from {
+  using type = basic_rule<Definition>;
+};
+template <class Definition>
+struct rule_from<Definition, true> : rule_from<Definition, false> {
+  static_assert(shape_mistake<words_of<Definition>>::reported);
+};
+
 template <class Rule, class... Args>
 concept typed_rule_call =
-    std::is_empty_v<Rule> && shape_rule<Rule> && requires { typename analysis_for<Rule, Args...>; };
+    std::is_empty_v<std::remove_cvref_t<Rule>> && shape_rule<Rule> && requires { typename analysis_for<Rule, Args...>; };
 
 template <class Rule, class... Args>
 concept refuted_call = typed_rule_call<Rule, Args...> && analysis_for<Rule, Args...>::is_refuted;
@@ -262,13 +271,8 @@ struct failed_call {
 // A rule from a signature, and optionally a function of the context that runs once the inputs match it.
 // A malformed signature is a compile error here.
 template <fixed_string Signature, auto... Function>
-inline constexpr auto rule = basic_rule<detail::defined_by<Signature, Function...>>();
-
-template <fixed_string Signature, auto... Function>
-  requires(detail::signature_of<detail::defined_by<Signature, Function...>>.malformed)
-inline constexpr auto rule<Signature, Function...> =
-    std::enable_if_t<detail::shape_mistake<detail::words_of<detail::defined_by<Signature>>>::reported,
-                     basic_rule<detail::defined_by<Signature>>>();
+inline constexpr auto rule =
+    typename detail::rule_from<detail::defined_by<Signature, Function...>>::type();
 
 // Whether the rule is not refuted on these types. Never a hard error.
 template <auto Rule, class... Args>
@@ -304,7 +308,7 @@ inline constexpr bool require_success<Call, false> =
 // The output type, or a std::tuple of them. A compile error with the diagnostic if refuted.
 template <auto Rule, class... Args>
   requires detail::typed_rule_call<decltype(Rule), Args...>
-using infer_t = typename detail::inferred<std::remove_cv_t<decltype(Rule)>, Args...>::type;
+using infer_t = typename detail::inferred<std::remove_cvref_t<decltype(Rule)>, Args...>::type;
 
 // The diagnostic; empty if accepted.
 template <auto Rule, class... Args>

@@ -98,7 +98,7 @@ concept forgets = !std::is_same_v<From, To> && says_less(describe<To>::argument,
 
 struct shape_access {
   template <class Shape>
-  [[gnu::always_inline]] static constexpr const int64_t* held(const Shape& s) {
+  CONFORM_DETAIL_INLINE static constexpr const int64_t* held(const Shape& s) {
     return s.sizes_.data();
   }
 };

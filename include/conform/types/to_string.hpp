@@ -35,9 +35,9 @@ std::string to_string(const T& x) {
 
 template <detail::printable_shape... Shapes>
 std::string to_string(const std::tuple<Shapes...>& outputs) {
-  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+  return [&]<std::size_t... Index>(std::index_sequence<Index...>) {
     text all;
-    (all.append(I > 0 ? ";" : "", detail::text_of(std::get<I>(outputs))), ...);
+    (all.append(Index > 0 ? ";" : "", detail::text_of(std::get<Index>(outputs))), ...);
     return std::string(all);
   }(std::index_sequence_for<Shapes...>());
 }

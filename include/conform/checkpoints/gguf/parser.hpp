@@ -191,7 +191,7 @@ class gguf_parser {
 
   // The data follows the header in the header's order, each tensor at the next multiple of the alignment.
   result<void> check_layout() {
-    const auto present = static_cast<int64_t>(in_.size() - std::min(in_.size(), aligned(in_.position())));
+    const auto present = static_cast<int64_t>(in_.size() - (std::min)(in_.size(), aligned(in_.position())));
     std::optional<std::uint64_t> expected = 0;
     int64_t described = 0;
     const std::string* first_cut = nullptr;
@@ -207,7 +207,7 @@ class gguf_parser {
         return plain_error(error_kind::overflow, "the data of ", shown_name(name), " ends past 2^63 bytes");
       }
       expected = bytes ? std::optional(aligned(static_cast<std::uint64_t>(end))) : std::nullopt;
-      described = std::max(described, end);
+      described = (std::max)(described, end);
       if (end > present && first_cut == nullptr) first_cut = &name;
     }
     if (first_cut != nullptr) return truncated_data(described, present, *first_cut);

@@ -69,7 +69,7 @@ inline result<std::vector<diagnostic>> check_layout(const std::vector<safetensor
     }
     if (begin < covered) add("the data of ", name(), " overlaps that of another tensor");
     if (begin > covered) add("no tensor has the ", counted(begin - covered, "byte"), " before ", name());
-    covered = std::max(covered, end);
+    covered = (std::max)(covered, end);
   }
   if (covered > size) {
     const auto cut = std::ranges::find_if(placed, [&](const auto* e) { return e->data_offsets->back() > size; });

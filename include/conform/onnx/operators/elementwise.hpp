@@ -105,7 +105,7 @@ inline void combine_extent(node& n, binary_op op, const tensor_view& varying, fo
   const formula a = with(ends->low);
   const formula b = with(ends->high);
   if (op == binary_op::add || op >= binary_op::min) return n.set_result({extent{a, b}});
-  n.set_result({extent{min(a, b), max(a, b)}});
+  n.set_result({extent{min_of(a, b), max_of(a, b)}});
 }
 
 inline void fold_pair(node& n, binary_op op, const tensor_view& a, const tensor_view& b) {
@@ -208,7 +208,7 @@ inline void fold_reciprocal(node& n) {
 
 inline void fold_sign(node& n) {
   map_elements(n, [](const scalar& x, element_type type) {
-    return has_reals(type) ? scalar() : scalar{max(min(x.whole, 1), -1)};
+    return has_reals(type) ? scalar() : scalar{max_of(min_of(x.whole, 1), -1)};
   });
 }
 inline void fold_not(node& n) {

@@ -67,7 +67,7 @@ inline void range(node& n) {
   for (int i = 0; i < 3; ++i) n.require_scalar(i);
   const scalar delta = single_scalar(n, 2);
   if (delta.whole.is(0) || delta.real == 0) n.c.fail(error_kind::attribute_value, "delta must not be 0");
-  n.out(0, dim_list{n.dim(max(range_length(n), 0))});
+  n.out(0, dim_list{n.dim(max_of(range_length(n), 0))});
 }
 
 inline void fold_range(node& n) {

@@ -29,11 +29,11 @@ inline void resize_by_scales(node& n, const integers& axes, const std::optional<
 
 // One scale for all the axes: the least or the greatest that `sizes` asks for.
 inline formulas keeping_aspect(const formulas& before, const formulas& sizes, bool may_exceed) {
-  float scale = may_exceed ? 0 : std::numeric_limits<float>::max();
+  float scale = may_exceed ? 0 : (std::numeric_limits<float>::max)();
   for (int i = 0; i < sizes.size(); ++i) {
     if (!sizes[i].is_number() || !before[i].is_number() || before[i].is(0)) return formulas(sizes.size(), {});
     const float own = static_cast<float>(sizes[i].number()) / static_cast<float>(before[i].number());
-    scale = may_exceed ? std::max(scale, own) : std::min(scale, own);
+    scale = may_exceed ? (std::max)(scale, own) : (std::min)(scale, own);
   }
   formulas after;
   for (const formula size : before) {

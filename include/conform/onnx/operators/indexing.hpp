@@ -163,8 +163,8 @@ inline void slice(node& n) {
 inline formula first_taken(node& n, const cut& one, formula size) {
   const bool is_backward = one.step.is_number() && one.step.number() < 0;
   if (!one.start) return is_backward ? size - 1 : 0;
-  const formula index = max(*one.start + size * calculator(n.known).is_nonnegative(-*one.start - 1), 0);
-  return n.known.simplify(is_backward ? min(index, size - 1) : index);
+  const formula index = max_of(*one.start + size * calculator(n.known).is_nonnegative(-*one.start - 1), 0);
+  return n.known.simplify(is_backward ? min_of(index, size - 1) : index);
 }
 
 inline void fold_slice(node& n) {

@@ -13,7 +13,7 @@ namespace CONFORM_NAMESPACE::detail::onnx {
 inline shape_handle multiply_matrices(node& n, int left, int right) {
   shape_handle a = n.in(left);
   shape_handle b = n.in(right).element() == a.element() ? n.in(right) : n.c.with_element(n.in(right), {});
-  for (int axis = -3; axis >= -std::min(n.rank(left), n.rank(right)); --axis) {
+  for (int axis = -3; axis >= -(std::min)(n.rank(left), n.rank(right)); --axis) {
     if ((a[axis].value() && b[axis].value()) || n.c.formula_of(a[axis]).is(n.c.formula_of(b[axis]))) continue;
     const dim_handle common = n.broadcast(a[axis], b[axis]);
     a = n.c.replace_dim(a, axis, common);

@@ -175,7 +175,7 @@ inline void join_extents(node& n, const std::vector<tensor_view>& parts, int axi
   }
   while (!are_columns && all.size() > 1) {
     const extent last = all.pop_back();
-    all[0] = {min(all[0].low, last.low), max(all[0].high, last.high)};
+    all[0] = {min_of(all[0].low, last.low), max_of(all[0].high, last.high)};
   }
   n.set_result(all);
 }
@@ -277,7 +277,7 @@ inline void pad(node& n) {
   for (int i = 0; i < axes->size(); ++i) {
     dim_handle& size = dims[static_cast<int>((*axes)[i])];
 
-    const formula widest = max(n.c.formula_of(amounts[i]), n.c.formula_of(amounts[i + axes->size()]));
+    const formula widest = max_of(n.c.formula_of(amounts[i]), n.c.formula_of(amounts[i + axes->size()]));
     const bool may_grow = widest.is_symbolic() && n.c.formula_of(size).is_symbolic() && !n.known.proves(-widest);
     if (reflects && (may_grow || n.known.proves(widest - 1)))
       n.c.require_at_least(size, 2, "a reflection leaves out the edge");

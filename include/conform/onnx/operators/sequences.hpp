@@ -94,7 +94,7 @@ inline void split_to_sequence(node& n) {
     const formula size = n.given(1) ? n.single(1) : 1;
     if (size.is_known()) n.c.require_at_least(n.c.let("split", n.dim(size)), 1);
     made.length = n.known.simplify(ceil_divide(whole, size));
-    for (int i = 0; i < listable_count({made.length}).value_or(0); ++i) sizes.push_back(min(size, whole - size * i));
+    for (int i = 0; i < listable_count({made.length}).value_or(0); ++i) sizes.push_back(min_of(size, whole - size * i));
     piece.dims[*axis] = n.known.are_equal(made.length * size, whole) ? size : formula();
   }
   const bool drops_axis = !n.given(1) && !n.flag("keepdims", true);

@@ -48,7 +48,7 @@ class window {
     dim_list dims = x.dims();
     for (int i = 0; i < axes && !c_.failed(); ++i) {
       dim_handle extra = is_same ? span(i, kernel[i]) - 1 : padding(i);
-      if (rounds_up && !is_same) extra = c_.min(extra + (strides[i] - 1), span(i, kernel[i]) - 1 + pads[i]);
+      if (rounds_up && !is_same) extra = (c_.min)(extra + (strides[i] - 1), span(i, kernel[i]) - 1 + pads[i]);
       dims[2 + i] = c_.add(dims[2 + i], extra);
       n_.pads_x = n_.pads_x || extra.value() != 0;
     }
@@ -122,7 +122,7 @@ inline void conv_transpose(node& n) {
     } else {
       y[2 + i] = y[2 + i] + extra[i] - w.padding(i);
       // Padding only crops, so a kernel that is shorter than the stride falls short.
-      if (w.is_same) y[2 + i] = n.c.min(y[2 + i], n.in(0)[2 + i] * w.strides[i]);
+      if (w.is_same) y[2 + i] = (n.c.min)(y[2 + i], n.in(0)[2 + i] * w.strides[i]);
     }
     n.c.require_at_least(y[2 + i], 1, "the padding must leave some output");
   }
@@ -148,7 +148,7 @@ inline void pool(node& n) {
 
 inline void global_pool(node& n) {
   dim_list dims = head(n.c.with_rank_at_least(n.in(0), 2).dims(), 2);
-  dims.resize(std::max(n.rank(0), dims.size()), n.c.make_dim(1));
+  dims.resize((std::max)(n.rank(0), dims.size()), n.c.make_dim(1));
   n.out(0, dims);
 }
 
