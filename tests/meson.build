@@ -41,6 +41,7 @@ subdir('soundness')
 subdir('limits')
 subdir('compile')
 subdir('modes')
+subdir('portability')
 subdir('decoder')
 
 # Meson precompiles a header for one target, so one target has the sources of all the suites. It is never linked: each

@@ -3,4 +3,4 @@ identities = custom_target(
   output: 'identities.cpp',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
-suites += {'algebra': [files('algebra.cpp'), identities]}
+suites += {'algebra': [files('algebra.cpp', 'arithmetic.cpp'), identities]}

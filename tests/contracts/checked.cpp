@@ -166,6 +166,11 @@ TEST_CASE("bind checks arguments together") {
   CHECK(scale.bind(any_shape{5}, any_shape{10}).get<"D">() == 5);
   BLAMES_THIS_LINE(scale.bind(four, four));
   CHECK(THROWN(rule<"f(x: [A*B])">.bind(any_shape{6}).get<"A">()) == "f: the arguments do not determine A");
+
+  const auto configured = scale.with(decltype(scale)::options());
+  static_assert(std::same_as<decltype(configured.bind(four, eight).get<"D">()), dim_t<"D">>);
+  CHECK(configured.bind(four, eight).get<"D">() == 4);
+  BLAMES_THIS_LINE(configured.bind(four, four));
 }
 
 TEST_CASE("an owned tensor is checked on every assignment") {

@@ -232,8 +232,10 @@ int check_inference(dice& random, graph g, const oracle& ask) {
       check_real_sizes(inferred, sizes, real);
       valid += real.verdict == truth::valid ? 1 : 0;
     } else if (real.verdict == truth::valid && !is_solved_for_every_value(real, sizes)) {
-      // In a graph, the size that a name of 1 gave may be refused at another node.
-      if (g.nodes.size() > 1 && sizes.has_name_of(1, sizes.symbolic())) continue;
+      // In a graph, the size that a name of 1 gave may be refused at another node. So may the order that one node gave
+      // an axis, which the numbers do not carry.
+      const bool is_misordered = inferred.status.error().kind == error_kind::order;
+      if (g.nodes.size() > 1 && (is_misordered || sizes.has_name_of(1, sizes.symbolic()))) continue;
       CHECK_MESSAGE(breaks_promise(inferred.status.error()), inferred.status.error());
     }
   }

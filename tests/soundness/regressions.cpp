@@ -116,6 +116,18 @@ TEST_CASE("a product keeps its size although its factors are open") {
   CHECK(fails(chain.check(one{31}, one{6}, one{2}), error_kind::divisibility));
 }
 
+TEST_CASE("check_conditions names a product that has no solution") {
+  context c;
+  const shape_handle x = c.parse_shape("[?,?]");
+  c.apply(rule<"f(x: [A*(C+2), A]) -> [C]">, {x}).value();
+  CHECK(check_conditions(c, {{x, {9, 3}}}).has_value());
+  CHECK(check_conditions(c, {{x, {0, 0}}}).has_value());
+  CHECK(check_conditions(c, {{x, {10, 3}}}).error().message() ==
+        "f: x axis 0 must be A*(C+2) but is 10 (A = 3 from x axis 1); x is [10,3]");
+  CHECK(check_conditions(c, {{x, {3, 3}}}).error().message() ==
+        "f: x axis 0 must be A*(C+2) but is 3 (A = 3 from x axis 1, C = -1); x is [3,3]");
+}
+
 TEST_CASE("a 0 hides no other condition") {
   constexpr auto f = rule<"f(x: [(A+C)*B, B], y: [3*C+B]) -> [B]">;
   CHECK(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{6}));

@@ -119,7 +119,8 @@ truth random_signature::solve(const std::string& inputs) const {
     for (std::size_t i = 0; i < axes.size(); ++i) (*output)[i] = (*output)[i] == axes[i] ? axes[i] : "?";
   }
   if (output) return {truth::valid, {shape_of_sizes(*output)}, has_zero};
-  return {has_all_solutions_below(bound, sizes) ? truth::invalid : truth::unsure};
+  if (has_all_solutions_below(bound, sizes)) return {truth::invalid};
+  return {truth::unsure, {}, true};  // a solution past the bound may multiply by 0
 }
 
 TEST_CASE("a signature says only what is true of every solution") {

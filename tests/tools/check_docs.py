@@ -5,6 +5,7 @@ cpp error  Must not compile after the `cpp` blocks above it.
 diff       Without its `+` lines it is a `cpp error` block, and without its `-` lines it must compile.
 output     After one of those two, a phrase of the error that blames that block. Otherwise part of what the program prints.
 output CXX After a `cpp error` block that is a whole file, model.cpp: all that the compiler CXX says about it.
+cuda       Must be part of tests/portability/kernels.cu, which nvcc compiles.
 
 All the mistakes of a page share one compilation, so no two may have the same message. Links must lead somewhere.
 Programs are built in the compiled mode, whose engine is in LIBRARY.
@@ -50,6 +51,11 @@ def errors(said):
             found.append("")
         found[-1] += line
     return found
+
+
+def anchors_in(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def check_program(program, quotes):
@@ -98,6 +104,8 @@ for number, (kind, body) in numbered:
         since_mistake += body
     elif kind == "output":
         printed.append(body)
+    elif kind == "cuda" and body not in (ROOT / "tests/portability/kernels.cu").read_text():
+        faults.append(f"not in kernels.cu:\n{body}")
     elif kind in ("cpp error", "diff"):
         outputs = list(itertools.takewhile(lambda block: block[0].startswith("output "), blocks[number + 1 :]))
         for label, quote in outputs:
@@ -113,8 +121,10 @@ faults += check_program(program, printed) if program or printed else []
 faults += check_mistakes(with_mistakes, phrases) if phrases else []
 
 prose = re.sub(r"^```.*?^```$|`[^`\n]*`", "", markdown, flags=re.M | re.S)
-for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose):
-    faults += [] if (Path(page).parent / link).exists() else [f"broken link: {link}"]
+for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+    target = Path(page).parent / path if path else Path(page)
+    if not target.exists() or (anchor and anchor not in anchors_in(target)):
+        faults.append(f"broken link: {path}#{anchor}")
 
 if Path(page).name == "diagnostics.md":
     enumerators = re.search(r"enum class error_kind.*?{(.*?)}", (ROOT / "include/conform/diagnostics/diagnostic.hpp").read_text(), re.S)

@@ -1,4 +1,4 @@
-suites += {'types': files('calls.cpp', 'shapes.cpp')}
+suites += {'types': files('calls.cpp', 'habits.cpp', 'shapes.cpp')}
 
 # Checks stay on, and everything builds, in the leanest configuration.
 lean = executable(

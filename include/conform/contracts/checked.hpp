@@ -109,8 +109,9 @@ struct checked_call {
   static constexpr int output_parameters = returns_void ? signature.output_count : 0;
   using side = rule_side<Rule, output_parameters, std::remove_cvref_t<Given>...>;
 
+  template <class... Padding>
   CONFORM_DETAIL_INLINE static constexpr auto run(const Rule& rule, Kernel& kernel, Given&&... args,
-                                                  std::source_location where, const auto&...) {
+                                                  std::source_location where, const Padding&...) {
     static_assert(side::roles.has_outputs,
                   "a kernel that returns void takes a tensor for each output, after its inputs");
     const typename side::references all(args...);

@@ -5,109 +5,21 @@
 #include <cstdint>
 #include <string_view>
 
+#include "conform/engine/pattern.hpp"
+
 // The one rule behind every contract, whether its expected shape is a pattern, a value or another tensor.
 namespace CONFORM_NAMESPACE::detail {
-
-// What an expected shape cannot say by itself.
-struct contract_terms {
-  std::string_view pattern{};  // read by the rule if it is given no expected shape
-  int pack_at = -1;            // how many expected axes stand before `...`
-  std::string_view pack_name{};
-  std::uint64_t growing = 0;  // a bit for each axis that may be larger than expected
-  bool wants_integer = false;
-  bool has_conditions = false;
-  bool compares_element = true;
-  bool is_terse = false;     // a diagnostic has no title, and does not repeat the expected shape
-  std::string_view title{};  // starts a diagnostic in place of "wrong shape for"
-
-  constexpr void declare(attributes&) {}
-};
-
-constexpr shape_syntax read_whole_pattern(scanner& in, shape_parser& parser) {
-  const shape_syntax pattern = parser.pattern();
-  parser.conditions();
-  in.expect_end();
-  return pattern;
-}
-
-// The axes of `terms.pattern` as an unchecked shape. The rest of what it says goes into `terms`.
-constexpr int read_pattern(engine& e, contract_terms& terms) {
-  scanner in(terms.pattern, "the contract");
-  shape_parser parser(in);
-  const shape_syntax pattern = read_whole_pattern(in, parser);
-  terms.pack_at = pattern.pack_at;
-  terms.pack_name = pattern.pack_name;
-  terms.wants_integer = pattern.element_word == "int";
-  terms.has_conditions = !parser.relations.empty();
-  if (!scanned(e, in) || pattern.kind == shape_syntax::unranked) return e.unknown_shape(-1, pattern.element);
-  small_vector<int, 8> dims;
-  for (const size_syntax& size : parser.sizes) dims.push_back(lower_size(e, parser, size));
-  for (const size_token& token : parser.tokens) {
-    if (terms.has_conditions && token.kind == token_kind::name) e.named(parser.name_of(token));  // for a scope to see
-  }
-  return add_unchecked_shape(e, dims, pattern.element);
-}
-
-// States the conditions of a pattern, once its names are bound. A name that is an axis stands for that axis of
-// `tensor`.
-constexpr void require_conditions(context& c, const contract_terms& terms, shape_handle tensor) {
-  engine& e = access::engine_of(c);
-  scanner in(terms.pattern, {});
-  shape_parser parser(in);
-  const shape_syntax pattern = read_whole_pattern(in, parser);
-  const auto name_in = [&](const size_syntax& size) {
-    return size.end - size.first == 1 ? parser.name_of(parser.tokens[size.first]) : "";
-  };
-  const auto evaluate = [&](const size_syntax& size) {
-    for (int i = 0; i < pattern.count && !name_in(size).empty(); ++i) {
-      if (name_in(parser.sizes[i]) == name_in(size))
-        return e.take(tensor[pattern.pack_at >= 0 && i >= pattern.pack_at ? i - pattern.count : i]);
-    }
-    return operand{lower_size(e, parser, size), -1};
-  };
-  // The names are the pattern's own, so an equation between them is for their values to decide.
-  const auto equate = [&](operand a, operand b) {
-    const bool promised = std::exchange(e.names_are_promises, false);
-    if (!e.is_known(e.root(a.dim))) std::swap(a, b);
-    const bool solves = e.is_known(e.root(a.dim)) && !e.is_known(e.root(b.dim)) && !e.has_unknown(e.root(b.dim));
-    // A plain number, since two names that hold equal values are otherwise a mistake.
-    if (e.is_known(e.root(b.dim))) b.dim = e.operate(size_op::add, b, {e.constant(0), -1});
-    e.require(solves ? relation::pinned : relation::equal, a, b);
-    e.names_are_promises = promised;
-  };
-  small_vector<std::string_view> given;
-  const auto for_each_name = [&](const size_syntax& size, const auto& visit) {
-    for (int i = size.first; i < size.end; ++i) {
-      if (parser.tokens[i].kind == token_kind::name) visit(parser.name_of(parser.tokens[i]));
-    }
-  };
-  const auto give = [&](std::string_view name) { given.push_back(name); };
-  const auto need = [&](std::string_view name) {
-    if (given.contains(name) || e.is_known(e.root(e.named(name)))) return;
-    c.fail(error_kind::unknown_size, "nothing gives a value to the ", name, " of the where clause");
-  };
-  for (const size_syntax& size : parser.sizes) for_each_name(size, give);
-  for (const bool equations : {true, false}) {
-    for (const relation_syntax& r : parser.relations) {
-      if ((r.kind == comparator::equal) != equations) continue;
-      for (const size_syntax& side : {r.left, r.right})
-        equations ? for_each_name(side, give) : for_each_name(side, need);
-      require_relation(e, parser.tokens.data(), r, evaluate, equate);
-      if (r.is_bound && !c.failed()) assume_bound(e, lower_size(e, parser, r.left), parser.tokens[r.right.first].value);
-    }
-  }
-}
 
 struct contract : builtin<contract> {
   static constexpr std::string_view signature = "contract(expected?, tensor) -> refined";
 
   static constexpr void infer(context& c, const contract_terms& given) {
     contract_terms terms = given;
-    engine& e = access::engine_of(c);
+    const door e = access::door_of(c);
     shape_handle expected = c.input(0);
     if (!expected) {
       expected = e.shape(read_pattern(e, terms));
-      admit(e, e.take(expected), -1);
+      admit(e, e.index(expected), -1);
     }
     const shape_handle tensor = c.input(1);
     element_type element = tensor.element();
@@ -115,7 +27,7 @@ struct contract : builtin<contract> {
     if (terms.compares_element) c.require_element(tensor, expected.element());
     if (terms.compares_element && element == element_type::unspecified) element = expected.element();
     const shape_handle refined = expected.rank() ? refine(c, expected, tensor, terms) : tensor;
-    if (terms.has_conditions && !c.failed() && tensor.rank()) require_conditions(c, terms, tensor);
+    if (terms.has_conditions && !c.failed() && tensor.rank()) require_conditions(e, terms, e.operand(tensor));
     c.set_output(0, c.with_element(refined, element));
   }
 
@@ -125,11 +37,11 @@ struct contract : builtin<contract> {
     const dim_list wanted = expected.dims();
     tensor = terms.pack_at < 0 ? c.with_rank(tensor, wanted.size()) : c.with_rank_at_least(tensor, wanted.size());
     if (c.failed() || !tensor.rank()) return tensor;
-    engine& e = access::engine_of(c);
+    const door e = access::door_of(c);
     dim_list dims = tensor.dims();
     for (int turn = 0; turn <= 2; ++turn) {
       for (int i = 0; i < wanted.size(); ++i) {
-        if (solving_order(e, e.take(wanted[i]).dim) != turn) continue;
+        if (solving_order(e, e.index(wanted[i])) != turn) continue;
         const int axis = terms.pack_at >= 0 && i >= terms.pack_at ? i + dims.size() - wanted.size() : i;
         if ((terms.growing >> axis & 1U) != 0) {
           c.require_at_least(dims[axis], wanted[i], "it may grow but never shrink");
@@ -150,7 +62,7 @@ constexpr text contract_title(const contract_terms& terms, std::string_view name
 class contract_run {
  public:
   context c;
-  engine& e = access::engine_of(c);
+  const door e = access::door_of(c);
   contract_terms terms;
   int wanted;
   int tensor;
@@ -162,7 +74,7 @@ class contract_run {
                          std::string_view name)
       : terms(given), expected_(expected), actual_(actual), name_(name), title_(contract_title(given, name)) {
     wanted = expected != nullptr ? lower_shape(e, *expected) : read_pattern(e, terms);
-    is_malformed_ = e.failed && expected == nullptr;
+    is_malformed_ = c.failed() && expected == nullptr;
     tensor = lower_shape(e, actual);
   }
 

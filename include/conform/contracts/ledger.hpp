@@ -44,13 +44,13 @@ class ledger {
   constexpr result<any_shape> run_check(const contract_terms& terms, const any_shape* expected, const any_shape& actual,
                                         std::string_view name) {
     contract_run run(terms, expected, actual, name);
-    engine& e = run.e;
+    const door e = run.e;
     known_sizes::sightings seen = sizes_.recall(e);
     run.apply();
-    if (e.failed) return run.completed(sizes_.blame(e, seen));
-    const any_shape packed = pack_of(actual, run.terms, e.rank(run.wanted));
-    for (int i = 0; i < e.rank(run.tensor); ++i) seen.push_back({e.axis(run.tensor, i), name, i});
-    for (int i = 0; i < e.rank(run.wanted); ++i) seen.push_back({e.axis(run.wanted, i), "expected", i});
+    if (run.c.failed()) return run.completed(sizes_.blame(e, seen));
+    const any_shape packed = pack_of(actual, run.terms, e.shape(run.wanted).rank().value_or(0));
+    known_sizes::sight(e, run.tensor, name, seen);
+    known_sizes::sight(e, run.wanted, "expected", seen);
     result<void> status = check_pack(packed, run.terms.pack_name, name);
     if (status) status = sizes_.learn(e, seen);
     if (!status) return run.completed(status.error());

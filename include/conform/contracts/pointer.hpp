@@ -129,8 +129,8 @@ class shaped_pointer {
       : data_(detail::pointer_in(source, where)),
         shape_(Shape(contract_on<Source>::require(source, detail::unnamed_tensor, where))) {}
 
-  constexpr T* data() const { return data_; }
-  constexpr const Shape& shape() const { return shape_; }
+  CONFORM_DETAIL_DEVICE constexpr T* data() const { return data_; }
+  CONFORM_DETAIL_DEVICE constexpr const Shape& shape() const { return shape_; }
   constexpr std::size_t size() const { return detail::count_elements(shape_); }
   constexpr T& operator*() const
     requires(detail::static_rank<Shape> == 0 || std::same_as<Shape, detail::refuted_shape>)
@@ -162,7 +162,9 @@ class shaped_pointer {
   // All the elements. A span of fixed extent needs a shape that is fixed too.
   template <class U, std::size_t Extent>
     requires(detail::adds_const<T, U> &&
-             (Extent == std::dynamic_extent || (std::is_empty_v<Shape> && max_elements<Shape> == Extent)))
+             (Extent == std::dynamic_extent ||
+              (std::is_empty_v<Shape> &&
+               std::cmp_equal(detail::most_elements(detail::describe<Shape>::argument), Extent))))
   constexpr operator std::span<U, Extent>() const {
     return std::span<U, Extent>(data_, size());
   }

@@ -74,7 +74,8 @@ class size_scope {
     using contract = detail::pattern_contract_for<detail::without_where<Pattern>, T>;
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     auto refined = contract::require(t, name, where);
-    if (const result<void> agreed = enter<Pattern>(t, refined, name); !agreed) {
+    const result<void> agreed = enter<Pattern>(t, refined, name);
+    if (!agreed) {
       detail::throw_shape_error(agreed.error(), where);
     }
     return detail::carrying(std::forward<T>(t), std::move(refined));
@@ -87,7 +88,8 @@ class size_scope {
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     auto refined = contract::check(t, name, where);
     if (!refined) return refined;
-    if (const result<void> agreed = enter<Pattern>(t, *refined, name); !agreed) refined = agreed.error();
+    const result<void> agreed = enter<Pattern>(t, *refined, name);
+    if (!agreed) refined = agreed.error();
     return refined;
   }
 
@@ -95,8 +97,8 @@ class size_scope {
   template <has_shape T>
   constexpr result<any_shape> check_shape(std::string_view pattern, const T& t,
                                           std::string_view name = detail::unnamed_tensor) {
-    if (const auto none = detail::lack_of_shape(t, name, {}); none.get() != nullptr)
-      return result<any_shape>(detail::outcome(*none.get()));
+    const auto none = detail::lack_of_shape(t, name, {});
+    if (none.get() != nullptr) return result<any_shape>(detail::outcome(*none.get()));
     return sizes_.check({.pattern = pattern}, nullptr, detail::as_any_shape(shape_of(t)), name);
   }
 

@@ -250,7 +250,8 @@ class tree_comparison {
   constexpr explicit tree_comparison(bool of_types) : of_types_(of_types) {}
 
   constexpr result<void> run(const shape_tree& expected, const shape_tree& actual, std::string_view name) {
-    if (result<void> same = structure(expected, actual, name); !same) return same;
+    result<void> same = structure(expected, actual, name);
+    if (!same) return same;
     return leaves(expected, actual, name);
   }
 

@@ -37,13 +37,6 @@ constexpr shape_syntax syntax_of(std::string_view pattern) {
   return shape_parser(in).pattern();
 }
 
-constexpr bool is_malformed(std::string_view pattern) {
-  engine e;
-  contract_terms terms{.pattern = pattern};
-  read_pattern(e, terms);
-  return e.failed;
-}
-
 template <class Shape>
 inline constexpr int static_rank =
     describe<Shape>::argument.kind == argument_kind::shape ? describe<Shape>::argument.count : -1;
@@ -192,7 +185,8 @@ CONFORM_DETAIL_INLINE constexpr check_outcome lack_of_shape(const T& t, [[maybe_
 template <int Rank, class T>
 CONFORM_DETAIL_INLINE constexpr auto shape_near(const T& t, std::string_view name, std::source_location where = {}) {
   if constexpr (may_lack_shape<T>) {
-    if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) none.raise();
+    const check_outcome none = lack_of_shape(t, name, where);
+    if (none.get() != nullptr) none.raise();
   }
   if constexpr (requires { tensor_traits<T>::template shape_at_rank<Rank>(t); }) {
     return tensor_traits<T>::template shape_at_rank<Rank>(t);
@@ -235,7 +229,8 @@ struct pattern_contract : typed_contract<fixed_terms<Pattern>, absent, shape_nea
   CONFORM_DETAIL_INLINE static constexpr auto check(const T& t, std::string_view name, std::source_location where) {
     using returned = check_result<typename pattern_contract::type>;
     if constexpr (may_lack_shape<T>) {
-      if (const check_outcome none = lack_of_shape(t, name, where); none.get() != nullptr) return returned(none);
+      const check_outcome none = lack_of_shape(t, name, where);
+      if (none.get() != nullptr) return returned(none);
     }
     return pattern_contract::template run<returned>({}, shape_near<rank>(t, name, where), name, where);
   }

@@ -34,7 +34,7 @@ CONFORM_DETAIL_INLINE constexpr auto with_shape(const Expected& expected, T&& t,
   return detail::carrying(std::forward<T>(t), contract::run(expected, actual, name, where));
 }
 
-// The refined shape as a `result`, for code that does not throw.
+// The refined shape as a `check_result`, for code that does not throw.
 template <fixed_string Pattern, has_shape T>
 CONFORM_DETAIL_INLINE constexpr auto check_shape(const T& t, std::string_view name = detail::unnamed_tensor,
                                                  std::source_location where = std::source_location::current()) {
@@ -51,7 +51,8 @@ CONFORM_DETAIL_INLINE constexpr auto check_shape(const Expected& expected, const
   if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
   using returned = check_result<typename contract::type>;
   if constexpr (detail::may_lack_shape<T>) {
-    if (const auto none = detail::lack_of_shape(t, name, where); none.get() != nullptr) return returned(none);
+    const auto none = detail::lack_of_shape(t, name, where);
+    if (none.get() != nullptr) return returned(none);
   }
   return contract::template run<returned>(expected, detail::shape_near<detail::static_rank<Expected>>(t, name), name,
                                           where);
@@ -71,7 +72,8 @@ CONFORM_DETAIL_INLINE constexpr bool fits(const T& t) {
 
 // Whether `with_shape<Pattern>` compiles for a `T`. Never a hard error.
 template <fixed_string Pattern, class T>
-inline constexpr bool may_have_shape = requires { requires has_shape<T> && detail::pattern_contract_for<Pattern, T>::is_open; };
+inline constexpr bool may_have_shape =
+    requires { requires has_shape<T> && detail::pattern_contract_for<Pattern, T>::is_open; };
 
 // `b` must have the shape of `a`, whatever their element types. Unless both have shapes, `b` comes back unchanged.
 template <class A, class B>

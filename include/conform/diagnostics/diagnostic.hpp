@@ -87,6 +87,11 @@ struct diagnostic {
   // One line of ASCII without quotes or backslashes, which GCC 12 would print escaped.
   constexpr text message() const { return detail::compiled_once<&diagnostic::word>::call(*this); }
 
+  // The same mistake, wherever it was made.
+  friend constexpr bool operator==(const diagnostic& a, const diagnostic& b) {
+    return a.kind == b.kind && a.message() == b.message();
+  }
+
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const diagnostic& error) {
     return out << error.message();

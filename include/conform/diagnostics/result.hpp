@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>  // std::construct_at, without the cost of <memory>
+#include <tuple>
 #include <utility>
 
 #include "conform/diagnostics/diagnostic.hpp"
@@ -92,8 +93,68 @@ class result;
 template <class T>
 using check_result = result<T, detail::check_error>;
 
+namespace detail {
+
+// The monadic operations of a `Result`, as in std::expected.
+template <class Result>
+class chaining {
+  // std::apply calls as std::invoke does, without <functional>.
+  template <class Self, class F>
+  static constexpr auto on_value(Self&& self, F&& f) {
+    if constexpr (std::is_void_v<typename Result::value_type>) {
+      return std::forward<F>(f)();
+    } else {
+      return std::apply(std::forward<F>(f), std::forward_as_tuple(*std::forward<Self>(self)));
+    }
+  }
+
+  template <class Self, class F>
+  static constexpr auto then(Self&& self, F&& f) -> decltype(on_value(std::forward<Self>(self), std::forward<F>(f))) {
+    if (!self) return self.error();
+    return on_value(std::forward<Self>(self), std::forward<F>(f));
+  }
+
+  template <class Self, class F>
+  static constexpr auto map(Self&& self, F&& f) {
+    using made = decltype(on_value(std::forward<Self>(self), std::forward<F>(f)));
+    using returned = result<made, typename Result::error_type>;
+    if (!self) return returned(self.error());
+    if constexpr (std::is_void_v<made>) {
+      return on_value(std::forward<Self>(self), std::forward<F>(f)), returned();
+    } else {
+      return returned(on_value(std::forward<Self>(self), std::forward<F>(f)));
+    }
+  }
+
+  constexpr Result& self() { return static_cast<Result&>(*this); }
+  constexpr const Result& self() const { return static_cast<const Result&>(*this); }
+
+ public:
+  // `f(value)`, which is a `result`, or else this error.
+  constexpr auto and_then(auto&& f) & { return then(self(), std::forward<decltype(f)>(f)); }
+  constexpr auto and_then(auto&& f) const& { return then(self(), std::forward<decltype(f)>(f)); }
+  constexpr auto and_then(auto&& f) && { return then(std::move(self()), std::forward<decltype(f)>(f)); }
+
+  // A `result` of `f(value)`, or else this error.
+  constexpr auto transform(auto&& f) & { return map(self(), std::forward<decltype(f)>(f)); }
+  constexpr auto transform(auto&& f) const& { return map(self(), std::forward<decltype(f)>(f)); }
+  constexpr auto transform(auto&& f) && { return map(std::move(self()), std::forward<decltype(f)>(f)); }
+
+  // This value, or else `f(error)`, which converts to a `result` of this type.
+  constexpr Result or_else(auto&& f) const& {
+    if (self()) return self();
+    return std::forward<decltype(f)>(f)(self().error());
+  }
+  constexpr Result or_else(auto&& f) && {
+    if (self()) return std::move(self());
+    return std::forward<decltype(f)>(f)(self().error());
+  }
+};
+
+}  // namespace detail
+
 template <detail::shape_error_data Error>
-class CONFORM_DETAIL_NODISCARD result<void, Error> {
+class CONFORM_DETAIL_NODISCARD result<void, Error> : public detail::chaining<result<void, Error>> {
  public:
   using value_type = void;
   using error_type = Error;
@@ -120,12 +181,16 @@ class CONFORM_DETAIL_NODISCARD result<void, Error> {
     return *error_.get();
   }
 
+  friend constexpr bool operator==(const result& a, const result& b) {
+    return a && b ? true : !a && !b && a.error() == b.error();
+  }
+
  private:
   detail::outcome_for<Error> error_;
 };
 
 template <class T, detail::shape_error_data Error>
-class CONFORM_DETAIL_NODISCARD result {
+class CONFORM_DETAIL_NODISCARD result : public detail::chaining<result<T, Error>> {
  public:
   using value_type = T;
   using error_type = Error;
@@ -170,12 +235,27 @@ class CONFORM_DETAIL_NODISCARD result {
   constexpr T& operator*() & { return value(); }
   constexpr const T& operator*() const& { return value(); }
   constexpr T operator*() && { return std::move(value()); }
-  constexpr T value_or(const T& fallback) const {
+  constexpr T value_or(const T& fallback) const& {
     if (has_value()) return value_;
+    return fallback;
+  }
+  constexpr T value_or(T fallback) && {
+    if (has_value()) return std::move(value_);
     return fallback;
   }
   constexpr T* operator->() { return &value(); }
   constexpr const T* operator->() const { return &value(); }
+
+  template <class U>
+    requires requires(const T& a, const U& b) { a == b; }
+  constexpr bool operator==(const result<U, Error>& other) const {
+    return status_ == other.status_ && (!has_value() || value_ == other.value_);
+  }
+  template <class U>
+    requires(!std::is_base_of_v<detail::chaining<U>, U> && requires(const T& a, const U& b) { a == b; })
+  constexpr bool operator==(const U& value) const {
+    return has_value() && value_ == value;
+  }
 
  private:
   template <class, detail::shape_error_data>

@@ -16,6 +16,11 @@ struct shape_failure {
   std::int64_t expected = 0;  // the size, bound or divisor that was asked for; for an overflow, the right operand
   std::int64_t actual = 0;    // the size that broke it; for an overflow, the left operand
   std::source_location where{};
+
+  // The same mistake, wherever it was made.
+  friend constexpr bool operator==(const shape_failure& a, const shape_failure& b) {
+    return a.kind == b.kind && a.rule == b.rule && a.expected == b.expected && a.actual == b.actual;
+  }
 };
 
 // It may throw, jump or halt. If it returns, the program aborts.

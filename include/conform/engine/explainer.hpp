@@ -171,8 +171,9 @@ class explainer {
     } else if (place >= 0 && (v == nullptr || subject_has_name || has_name(other.dim))) {
       // Beside the caller's names, the rule's name for an axis would only confuse.
       add_origin({}, other.dim, place);
-    } else if (const text words = formula(other).words; words != size && (v == nullptr || !is_callers_name(*v))) {
-      out_.formula = words;
+    } else {
+      const text words = formula(other).words;
+      if (words != size && (v == nullptr || !is_callers_name(*v))) out_.formula = words;
     }
     if (!is_unknown(other.dim) || out_.formula.empty()) out_.expected = size;
     if (v != nullptr && place < 0 && out_.origins.size() == 1 && !out_.origins[0].input_index) out_.origins.pop_back();

@@ -33,6 +33,10 @@ class known_sizes {
   };
   using sightings = small_vector<sighting>;
 
+  static constexpr void sight(solver& e, int shape, std::string_view source, sightings& seen) {
+    for (int i = 0; i < e.rank(shape); ++i) seen.push_back({e.axis(shape, i), source, i});
+  }
+
   // Pins in `e` what is known about the names that it holds.
   constexpr sightings recall(solver& e) const {
     constexpr int most_related = 16;  // for each name, the latest
@@ -179,7 +183,9 @@ class known_sizes {
     return slot;
   }
   constexpr int find(std::string_view words) const { return slots_.empty() ? -1 : slots_[slot_of(words)]; }
-  constexpr int fact_about(std::string_view words) const { return find(words) < 0 ? -1 : symbols_[find(words)].value_fact; }
+  constexpr int fact_about(std::string_view words) const {
+    return find(words) < 0 ? -1 : symbols_[find(words)].value_fact;
+  }
 
   constexpr int intern(std::string_view words) {
     if (const int at = find(words); at >= 0) return at;

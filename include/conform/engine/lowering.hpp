@@ -27,6 +27,14 @@ constexpr void check_label(solver& e, operand size) {
   }
 }
 
+// Whether it is a name that an input pins to 0, as P=0 does. One that a typed call reads at run time is not.
+constexpr bool is_pinned_to_zero(solver& e, int size) {
+  const form name = e.pool.sole_atom(e.dims[size].label);
+  if (name == no_form || e.pool.kind(name) != form_kind::name) return false;
+  const dim_record& pin = e.dims[e.dim_of(name)];
+  return pin.expression == known && pin.value == 0 && pin.a >= 0 && !e.dims[pin.a].is_callers;
+}
+
 // Takes it as given that a name is at most that. The condition is there for when the name gets a value.
 constexpr void assume_bound(solver& e, int dim, int64_t most) {
   const form name = e.pool.sole_atom(e.dims[dim].made);

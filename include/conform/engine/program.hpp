@@ -46,15 +46,22 @@ class program_builder {
     }
   }
 
-  // Finds a factor of each product that the solver left open.
-  constexpr void resolve_products() {
+  // Finds a factor of each product that the solver left open. Gives, for each step so far, the condition that is false
+  // if it fails, or -1.
+  constexpr small_vector<int> resolve_products() {
+    small_vector<int> purposes;
     for (int before = 0; std::exchange(before, progress_) != progress_;) {
-      for (const condition& c : store_.conditions) {
+      for (int i = 0; i < store_.conditions.size(); ++i) {
+        const condition c = store_.conditions[i];
         if (!c.is_product || size_of(c.other.dim) != none || size_of(c.subject.dim) == none) continue;
         const equation e{store_.dims[c.other.dim].made, size_of(c.subject.dim)};
-        if (isolate(e, true, store_.frames[c.frame].first_dim)) registers_[c.other.dim] = e.size;
+        purposes.resize(steps.size(), -1);
+        if (!isolate(e, true, store_.frames[c.frame].first_dim)) continue;
+        registers_[c.other.dim] = e.size;
+        purposes.resize(steps.size(), i);
       }
     }
+    return purposes;
   }
 
   // False if a side cannot be computed.

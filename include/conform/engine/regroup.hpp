@@ -16,7 +16,8 @@ class regrouper {
     const row left = parts_in(e, source);
     const row right = parts_in(e, target);
     for (const int size : source) {
-      if (const int top = e.root(size); e.is_known(top) && e.dims[top].value == 0) return target;  // nothing to scramble
+      if (const int top = e.root(size); e.is_known(top) && e.dims[top].value == 0)
+        return target;  // nothing to scramble
     }
     const grouping groups(e, left, right);
     if (groups.verdict == grouping::undecided) e.mark_partial();
@@ -97,8 +98,10 @@ class regrouper {
   static constexpr row repaired(solver& e, const row& axes, const row& other) {
     for (int distance = 1; distance < axes.size() && axes.size() <= most_axes_to_move; ++distance) {
       for (int low = 0; low + distance < axes.size(); ++low) {
-        if (row tried = moved(axes, low, low + distance); fits(e, tried, other)) return tried;
-        if (row tried = moved(axes, low + distance, low); distance > 1 && fits(e, tried, other)) return tried;
+        row tried = moved(axes, low, low + distance);
+        if (fits(e, tried, other)) return tried;
+        tried = moved(axes, low + distance, low);
+        if (distance > 1 && fits(e, tried, other)) return tried;
       }
     }
     const row tried = reordered(e, axes, other);

@@ -84,7 +84,7 @@ class replay {
     for (const given& g : given_) program.give(g.dim);
     program.resolve_names();
     const int promises = program.steps.size();
-    program.resolve_products();
+    const small_vector<int> purposes = program.resolve_products();
     small_vector<int> register_of;
     for (int dim = 0; dim < e_.dims.size(); ++dim) register_of.push_back(program.size_of(dim));
 
@@ -100,13 +100,15 @@ class replay {
     // The search may have missed the size for a 0 / 0, so if it failed, nothing is known that follows from one.
     enum state : unsigned char { valid, invalid, open };
     small_vector<state> states(all.count, valid);
+    int unsolvable = -1;  // a condition
     for (int i = 0; i < all.count; ++i) {
       const step s = program.steps[i];
       if (s.kind >= step_kind::compute) states[i] = states[s.a] > states[s.b] ? states[s.a] : states[s.b];
       if (states[i] == valid && !is_solved && i >= promises && all.is_free(i, values.data())) states[i] = open;
-      if (states[i] == valid && !all.run_step(i, inputs.data(), values.data())) states[i] = invalid;
-      if (states[i] == invalid && i < promises)
-        return c_.fail(error_kind::size, "the real sizes disagree with each other");
+      if (states[i] != valid || all.run_step(i, inputs.data(), values.data())) continue;
+      if (i < promises) return c_.fail(error_kind::size, "the real sizes disagree with each other");
+      if (unsolvable < 0 && i < purposes.size()) unsolvable = purposes[i];
+      states[i] = invalid;
     }
 
     int overflowed = -1;
@@ -121,17 +123,18 @@ class replay {
       d.label = no_form;
       if (d.from <= source::variable) d.b = -1;
     }
-    test_conditions(overflowed);
+    if (unsolvable >= 0) e_.dims[e_.conditions[unsolvable].other.dim].expression = unbound;
+    test_conditions(overflowed, unsolvable);
   }
 
-  constexpr void test_conditions(int overflowed) {
+  constexpr void test_conditions(int overflowed, int unsolvable) {
     int undecided = -1;
     for (int i = 0; i < e_.conditions.size(); ++i) {
       const condition c = e_.conditions[i];
       if (c.use == role::implied) continue;
-      if (!e_.is_known(c.subject.dim) || !e_.is_known(c.other.dim)) {
+      if (i != unsolvable && (!e_.is_known(c.subject.dim) || !e_.is_known(c.other.dim))) {
         if (undecided < 0) undecided = i;
-      } else if (!holds(c.kind, e_.dims[c.subject.dim].value, e_.dims[c.other.dim].value)) {
+      } else if (i == unsolvable || !holds(c.kind, e_.dims[c.subject.dim].value, e_.dims[c.other.dim].value)) {
         if (e_.starts_failure()) e_.report(explainer(e_, c.frame).explain(c, true), c.frame);
         return;
       }

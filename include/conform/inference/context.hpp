@@ -12,10 +12,27 @@
 
 namespace CONFORM_NAMESPACE::detail {
 
+// What other folders see of a context's engine. They can pass it to the functions of engine/, and turn the indices that
+// those take and give into handles. They read none of its tables.
+class door {
+ public:
+  constexpr explicit door(engine& e) : e_(e) {}
+
+  constexpr operator solver&() const { return e_; }
+  constexpr int index(dim_handle dim) const { return e_.take(dim).dim; }
+  constexpr int index(shape_handle shape) const { return e_.take_optional(shape); }
+  constexpr shape_operand operand(shape_handle shape) const { return e_.take_operand(shape); }
+  constexpr dim_handle dim(int index) const { return e_.dim(index); }
+  constexpr shape_handle shape(int index) const { return e_.shape(index); }
+
+ private:
+  engine& e_;
+};
+
 // What the rest of the library may do with a context beyond its public members.
 struct access {
-  // For inference/, and for the lowering that engine/ offers. Other folders read none of its tables.
-  static constexpr engine& engine_of(context& c) { return c.e_; }
+  static constexpr door door_of(context& c) { return door(c.e_); }
+  static constexpr engine& engine_of(context& c) { return c.e_; }  // for inference/ alone
 
   static constexpr void invoke(context& c, const erased_rule& rule, const index_list& inputs, size_arguments sizes,
                                shape_list& outputs) {

@@ -123,7 +123,7 @@ constexpr result<any_shapes> infer(const Rule& rule, list_view<any_shape> inputs
   return detail::compiled_once<&detail::infer_on_shapes>::call(rule.erased(), inputs);
 }
 
-// Rules by name. Any number of threads may add, look up and infer at once: rules are never changed or removed.
+// Rules by name. Any number of threads may add, look up and infer at once: a rule is never changed or freed.
 class registry {
  public:
   registry() = default;
@@ -131,7 +131,8 @@ class registry {
   registry& operator=(const registry&) = delete;
   ~registry() { delete root_.load(); }
 
-  // Adds a rule object under the name in its signature. Each `add` fails if that name is taken.
+  // Adds a rule object under the name in its signature. Each `add` fails if that name is taken, except by
+  // a built-in rule that is newer than the first release, which gives way.
   template <shape_rule Rule>
   result<registered_rule> add(const Rule& rule) {
     return insert(new object_entry<Rule>(rule));
@@ -181,7 +182,7 @@ class registry {
   template <class>
   friend struct detail::rule_table;
 
-  static constexpr std::size_t branches = 4;
+  static constexpr std::size_t branches = 16;
   static constexpr std::size_t replacement = branches;  // the link to a rule that has taken an entry's name
 
   struct entry;
@@ -206,6 +207,7 @@ class registry {
       for (const link& each : below) delete each.load();
     }
 
+    std::size_t hash = 0;  // of the name, so that a search reads no name but the last
     detail::erased_rule rule;
     link below[branches + 1]{};
     bool gives_way = false;  // a rule of the same name may be added, and is then found in its place
@@ -252,8 +254,10 @@ class registry {
   // The link to the rule of that name, or else the empty one where it would go.
   link& place_of(std::string_view name) const {
     link* at = &root_;
-    for (std::size_t bits = std::hash<std::string_view>()(name); entry* const e = at->load(); bits /= branches) {
-      if (e->rule.signature->name == name) return e->below[replacement].load() != nullptr ? e->below[replacement] : *at;
+    const std::size_t hash = std::hash<std::string_view>()(name);
+    for (std::size_t bits = hash; entry* const e = at->load(); bits /= branches) {
+      if (e->hash == hash && e->rule.signature->name == name)
+        return e->below[replacement].load() != nullptr ? e->below[replacement] : *at;
       at = &e->below[bits % branches];
     }
     return *at;
@@ -274,6 +278,7 @@ class registry {
   // Takes ownership.
   result<registered_rule> insert(entry* made) {
     const detail::signature_view& signature = *made->rule.signature;
+    made->hash = std::hash<std::string_view>()(signature.name);
     while (!signature.malformed && !signature.name.empty()) {
       link& place = place_of(signature.name);
       entry* const there = place.load();

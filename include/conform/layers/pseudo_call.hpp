@@ -28,7 +28,7 @@ concept layer_inputs = std::convertible_to<const T&, std::string_view> || std::c
 constexpr layers::data_stack input_items(layers::trace& t, int, std::string_view notation) {
   layers::data_stack items;
   if (notation.empty()) return items;
-  engine& e = access::engine_of(t.context());
+  const door e = access::door_of(t.context());
   for (const int shape : lower_shapes(e, notation)) {
     admit(e, shape, -1);
     items.push_back(e.shape(shape));

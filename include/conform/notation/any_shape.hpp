@@ -78,6 +78,11 @@ concept size_range = !std::convertible_to<const R&, std::string_view> && require
   requires maybe_size<std::remove_cvref_t<decltype(*std::begin(sizes))>>;
 };
 
+// For `std::hash`.
+constexpr std::size_t hash_with(std::size_t seed, std::size_t value) {
+  return seed ^ (value + 0x9e3779b9U + (seed << 6U) + (seed >> 2U));
+}
+
 struct plain_sizes;
 
 }  // namespace detail
@@ -225,3 +230,14 @@ class output_list : public small_vector<Shape, Inline> {
 using any_shapes = output_list<any_shape>;
 
 }  // namespace CONFORM_NAMESPACE
+
+// By the sizes that are known, as `==` goes by them. A typed shape has the hash of the any_shape that it converts to.
+template <>
+struct std::hash<conform::any_shape> {
+  std::size_t operator()(const conform::any_shape& shape) const noexcept {
+    std::size_t seed = 0;
+    for (int i = 0; i < shape.rank(); ++i)
+      seed = conform::detail::hash_with(seed, static_cast<std::size_t>(shape[i].value_or(-1)));
+    return seed;
+  }
+};

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "conform/algebra/prover.hpp"
-#include "conform/inference/context.hpp"
+#include "conform/inference/form_context.hpp"
 
-// All that ONNX inference uses of the algebra's and the engine's internals.
+// All that ONNX inference uses of the algebra's internals.
 namespace CONFORM_NAMESPACE::detail::onnx {
 
 class formula;
@@ -208,18 +208,15 @@ struct open_condition {
   formula stretched{};  // of a broadcast: the size that may be 1 instead
 };
 
-// A context in which a name is no promise for every value, so that what a rule needs of one stays open.
-class open_context : public context {
+// A `form_context` that speaks in formulas.
+class open_context : public form_context {
  public:
-  open_context() { access::engine_of(*this).names_are_promises = false; }
-
-  int64_t work() { return access::engine_of(*this).pool.work(); }
+  int64_t work() { return pool().work(); }
 
   formula formula_of(dim_handle size) {
-    engine& e = access::engine_of(*this);
-    const int top = e.root(e.take(size).dim);
-    if (e.is_known(top)) return e.dims[top].value;
-    return e.has_unknown(top) ? formula() : formula(e.pool, e.form_of(top));
+    int64_t number = 0;
+    const detail::form f = form_of(size, number);
+    return f == known ? formula(number) : formula(pool(), f == unbound ? no_form : f);
   }
 
   formulas formulas_of(shape_handle shape) {
@@ -230,22 +227,16 @@ class open_context : public context {
 
   // If it may be negative, making it an axis states that it is not.
   dim_handle dim_of(formula f, bool may_be_negative = true) {
-    if (f.is_number()) return make_dim(f.number());
-    engine& e = access::engine_of(*this);
-    const int dim = f.is_known() ? e.add_form(source::symbolic, f.id()) : e.unknown();
-    e.dims[dim].may_be_negative = may_be_negative;
-    return e.dim(dim);
+    return f.is_number() ? make_dim(f.number()) : dim_of_form(f.is_known() ? f.id() : no_form, may_be_negative);
   }
 
   // Those that have arisen since the last call.
   small_vector<open_condition> take_conditions() {
-    engine& e = access::engine_of(*this);
     small_vector<open_condition> all;
-    for (; taken_ < e.conditions.size(); ++taken_) {
-      const condition c = e.conditions[taken_];
-      const formula a = formula_of(e.dim(c.subject.dim));
-      const formula b = formula_of(e.dim(c.other.dim));
-      switch (c.kind) {
+    while (const std::optional<stated> c = next_condition()) {
+      const formula a = formula_of(c->subject);
+      const formula b = formula_of(c->other);
+      switch (c->kind) {
         case detail::relation::equal: all.push_back({a - b, true}); break;
         case detail::relation::stretches: all.push_back({a.is(1) ? 0 : a - b, true, a}); break;
         case detail::relation::at_least: all.push_back({a - b}); break;
@@ -256,9 +247,6 @@ class open_context : public context {
     }
     return all;
   }
-
- private:
-  int taken_ = 0;
 };
 
 }  // namespace CONFORM_NAMESPACE::detail::onnx

@@ -113,15 +113,6 @@ constexpr void recurrent_layers(context& c, const rnn_options& o, const dim_list
   }
 }
 
-// Whether it is a name that an input pins to 0, as P=0 does. One that a typed call reads at run time is not.
-constexpr bool is_pinned_to_zero(context& c, dim_handle size) {
-  engine& e = access::engine_of(c);
-  const form name = e.pool.sole_atom(e.dims[e.take(size).dim].label);
-  if (name == no_form || e.pool.kind(name) != form_kind::name) return false;
-  const dim_record& pin = e.dims[e.dim_of(name)];
-  return pin.expression == known && pin.value == 0 && pin.a >= 0 && !e.dims[pin.a].is_callers;
-}
-
 struct lstm : builtin<lstm> {
   static constexpr std::string_view signature = "lstm(x: E?, h0?: E?, c0?: E?) -> output: E?, h_n: E?, c_n: E?";
   static constexpr void infer(context& c, const lstm_options& o) {
@@ -133,7 +124,7 @@ struct lstm : builtin<lstm> {
     const dim_handle hidden = c.size(o.hidden_size);
     const dim_handle projection = c.size(o.proj_size, 0);
     c.require_at_least(projection, 0);
-    if (projection.is_literal(0) || is_pinned_to_zero(c, projection))
+    if (projection.is_literal(0) || is_pinned_to_zero(access::door_of(c), access::door_of(c).index(projection)))
       return recurrent_layers(c, shared, {hidden, hidden});
     c.require_at_least(hidden, 1);
     c.require_at_most(projection, hidden - 1, "a projection must shrink the state");

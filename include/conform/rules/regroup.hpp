@@ -14,10 +14,10 @@ struct regroup : builtin<regroup> {
     const shape_handle x = c.input(0);
     dim_list sizes = element_layout{c, "shape", c.sizes(o.shape), c.element_count(x)}.solve();
     if (!c.failed() && x.rank()) {
-      engine& e = access::engine_of(c);
+      const door e = access::door_of(c);
       regrouper::row target;
-      for (const dim_handle size : sizes) target.push_back(e.take(size).dim);
-      target = regrouper::run(e, e.take_operand(x), target);
+      for (const dim_handle size : sizes) target.push_back(e.index(size));
+      target = regrouper::run(e, e.operand(x), target);
       for (int i = 0; i < sizes.size(); ++i) sizes[i] = e.dim(target[i]);
     }
     c.set_output(0, c.make_shape(sizes));

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <initializer_list>
+#include <string_view>  // declares the two traits below, at a fraction of the cost of <ranges>
 
 #include "conform/support/build_mode.hpp"
 
@@ -11,6 +12,10 @@ namespace CONFORM_NAMESPACE {
 template <class T>
 class list_view {
  public:
+  using value_type = T;
+  using iterator = const T*;
+  using const_iterator = const T*;
+
   constexpr list_view() = default;
   constexpr list_view(std::initializer_list<T> items) : list_view(items.begin(), static_cast<int>(items.size()), 0) {}
   template <class Range>
@@ -22,6 +27,8 @@ class list_view {
   constexpr int size() const { return count_; }
   constexpr bool empty() const { return count_ == 0; }
   constexpr const T* data() const { return first_; }
+  constexpr const T* begin() const { return first_; }
+  constexpr const T* end() const { return first_ + count_; }
   constexpr const T& operator[](int i) const { return first_[i]; }
 
  private:
@@ -32,3 +39,8 @@ class list_view {
 };
 
 }  // namespace CONFORM_NAMESPACE
+
+template <class T>
+inline constexpr bool std::ranges::enable_borrowed_range<conform::list_view<T>> = true;
+template <class T>
+inline constexpr bool std::ranges::enable_view<conform::list_view<T>> = true;

@@ -42,9 +42,11 @@ template <class T, int Inline = 0>
 class small_vector {
  public:
   using value_type = T;
+  using size_type = int;
+  using iterator = T*;
+  using const_iterator = const T*;
 
   // Constant evaluation always uses the heap: GCC 12 mishandles returned objects that point into themselves.
-  // Here and below, builtins stand in for traits and calls that would add to every build.
   constexpr small_vector() noexcept {
     if constexpr (Inline > 0) {
       if (!CONFORM_DETAIL_IN_COMPILER()) {

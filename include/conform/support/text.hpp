@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
@@ -69,6 +70,10 @@ CONFORM_DETAIL_NOINLINE constexpr void append_pieces(small_vector<char>& chars, 
 // Converts to std::string_view, and explicitly to std::string.
 class text {
  public:
+  using value_type = char;
+  using iterator = const char*;
+  using const_iterator = const char*;
+
   constexpr text() = default;
   CONFORM_DETAIL_NOINLINE constexpr text(std::string_view s) { detail::append_pieces(chars_, {s}); }
   CONFORM_DETAIL_NOINLINE constexpr text(const char* s) { detail::append_pieces(chars_, {s}); }
@@ -93,6 +98,9 @@ class text {
   constexpr const char* data() const { return c_str(); }
   constexpr std::size_t size() const { return chars_.empty() ? 0 : static_cast<std::size_t>(chars_.size() - 1); }
   constexpr bool empty() const { return size() == 0; }
+  constexpr const char* begin() const { return c_str(); }
+  constexpr const char* end() const { return c_str() + size(); }
+  constexpr char operator[](std::size_t i) const { return c_str()[i]; }
   constexpr std::string_view view() const { return {c_str(), size()}; }
   constexpr operator std::string_view() const { return view(); }
 
@@ -110,6 +118,10 @@ class text {
     return view() == std::string_view(other);
   }
   constexpr bool operator==(const text& other) const { return view() == other.view(); }
+  template <std::convertible_to<std::string_view> S>
+  constexpr std::strong_ordering operator<=>(const S& other) const {
+    return view().compare(std::string_view(other)) <=> 0;
+  }
 
   template <class Traits>
   friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const text& t) {
@@ -133,3 +145,6 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
 
 constexpr detail::text_piece::text_piece(const text& t) : chars(t.c_str()), amount(t.size()), kind(counted) {}
 }  // namespace CONFORM_NAMESPACE
+
+template <>
+struct std::hash<conform::text> : std::hash<std::string_view> {};

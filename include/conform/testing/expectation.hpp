@@ -140,8 +140,8 @@ class expectation_parser {
       if (in_.peek() == 'd' && is_digit(in_.peek(1))) {
         out.passed.push_back(input_dim());
       } else {
-        engine& e = access::engine_of(sizes_);
-        out.made.push_back(e.print_dim(read_size(e, in_)));
+        const door e = access::door_of(sizes_);
+        out.made.push_back(e.dim(read_size(e, in_)).to_text());
       }
     } while (in_.accept('|'));
     out.words = words_from(start);

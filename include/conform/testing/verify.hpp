@@ -78,8 +78,8 @@ struct shape_test {
 };
 
 constexpr shape_handle attach_extra(context& c, shape_handle input, const input_extra& extra) {
-  engine& e = access::engine_of(c);
-  admit(e, e.take(input), -1);
+  const door e = access::door_of(c);
+  admit(e, e.index(input), -1);
   scanner in(extra.source, extra.is_contents ? "the contents" : "the values");
   shape_list contents;
   dim_list values;
@@ -100,7 +100,7 @@ constexpr shape_handle attach_extra(context& c, shape_handle input, const input_
 
 constexpr shape_list make_inputs(context& c, const signature_view& signature, const test_setup& setup,
                                  std::string_view source) {
-  engine& e = access::engine_of(c);
+  const door e = access::door_of(c);
   shape_list inputs;
   const bool needs_none = signature.input_count == 0 || signature.input(0).optional;
   if (!needs_none || !scanner(source, {}).done()) {
@@ -129,7 +129,7 @@ constexpr result<void> run_test(const erased_rule& rule, const test_setup& setup
   if (!wanted) return wanted.error();
 
   index_list indices;
-  for (const shape_handle shape : inputs) indices.push_back(access::engine_of(c).take_optional(shape));
+  for (const shape_handle shape : inputs) indices.push_back(access::door_of(c).index(shape));
   shape_list outputs;
   access::invoke(c, rule, indices, {}, outputs);
   if (!c.failed()) return check_outputs(*wanted, outputs, given);

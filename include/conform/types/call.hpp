@@ -1,6 +1,6 @@
 #pragma once
 
-#include <boost/mp11/list.hpp>
+#include <boost/mp11/algorithm.hpp>
 #include <cstddef>
 #include <source_location>
 #include <tuple>
@@ -19,24 +19,15 @@ using bundle_t =
     std::conditional_t<Bare && sizeof...(Outputs) == 1, boost::mp11::mp_front<boost::mp11::mp_list<Outputs..., void>>,
                        std::tuple<Outputs...>>;
 
-// Not mp_repeat_c, whose header adds a twentieth to the time that a rule takes to include.
-template <class Shape, class Indices>
-struct tuple_of;
-template <class Shape, int... At>
-struct tuple_of<Shape, std::integer_sequence<int, At...>> {
-  using type = std::tuple<std::enable_if_t<At >= 0, Shape>...>;
-};
-
 // As many `Shape`s as the signature has outputs.
 template <const signature_view& Signature, class Shape>
 using declared_t = std::conditional_t<
     Signature.variadic_outputs(), any_shapes,
     std::conditional_t<Signature.output_count == 1 || Signature.malformed, Shape,
-                       typename tuple_of<Shape, std::make_integer_sequence<int, Signature.output_count>>::type>>;
+                       boost::mp11::mp_repeat_c<std::tuple<Shape>, static_cast<std::size_t>(Signature.output_count)>>>;
 
 template <class... Args>
-inline constexpr argument_descriptor descriptors[sizeof...(Args) + (sizeof...(Args) == 0 ? 1 : 0)] = {
-    describe<Args>::argument...};
+inline constexpr argument_descriptor descriptors[] = {describe<Args>::argument..., describe<absent>::argument};
 
 // Where the arguments hold their run-time sizes.
 template <class... Args>
@@ -130,7 +121,8 @@ inline plan_cache cache_for;
 template <class Outputs, class Returned, class Run, class... Args>
 constexpr Returned run_unplanned(const Run& run, const call_site& site, plan_cache* cache, plan_key& key,
                                  std::source_location where, const Args&... args) {
-  const copied_sizes<gathered<Args...>::count> sizes(gathered<Args...>(args...).places);
+  const gathered<Args...> held(args...);
+  const copied_sizes<gathered<Args...>::count> sizes(held.places);
   const any_shape* shapes[sizeof...(Args) + 1]{};
   [[maybe_unused]] int count = 0;
   [[maybe_unused]] const auto note = [&]<class Arg>(const Arg& arg) {
@@ -138,8 +130,8 @@ constexpr Returned run_unplanned(const Run& run, const call_site& site, plan_cac
   };
   (note(args), ...);
   storage_for<Outputs> outputs;
-  if (outcome error = run({site, {sizes.values, shapes}, outputs.places(), cache, key, where}); error.get() != nullptr)
-      [[unlikely]] {
+  outcome error = run(unplanned_call{site, {sizes.values, shapes}, outputs.places(), cache, key, where});
+  if (error.get() != nullptr) [[unlikely]] {
     if constexpr (std::same_as<Returned, Outputs>) {
       std::move(error).raise();
     } else if constexpr (is_minimal) {
@@ -183,8 +175,7 @@ struct outputs_of;
 
 template <class Analysis, bool Bare, int... Output>
 struct outputs_of<Analysis, Bare, std::integer_sequence<int, Output...>> {
-  using type =
-      std::conditional_t<Analysis::made.is_list, any_shapes, bundle_t<Bare, lift_t<Analysis, Output>...>>;
+  using type = std::conditional_t<Analysis::made.is_list, any_shapes, bundle_t<Bare, lift_t<Analysis, Output>...>>;
 
   CONFORM_DETAIL_INLINE static constexpr type from([[maybe_unused]] const int64_t* registers) {
     return type(one<Analysis::made.outputs[Output].same_as>(

@@ -2,7 +2,7 @@
 
 #include <source_location>
 
-#include "conform/types/descriptor.hpp"
+#include "conform/inference/lowered_call.hpp"
 
 // Running the rule of a typed call on its real sizes: for the diagnostic once a plan has failed, or for want of a plan.
 namespace CONFORM_NAMESPACE::detail {

@@ -9,6 +9,10 @@
 namespace CONFORM_NAMESPACE {
 namespace detail {
 
+// What the engine is told of a type that a typed call takes. It is empty for any other.
+template <class T>
+struct describe;
+
 // Passed to a constructor with sizes that are already known to be possible.
 struct unchecked_t {};
 inline constexpr unchecked_t unchecked;
@@ -70,11 +74,11 @@ struct possible {
   template <const plan& Plan>
   CONFORM_DETAIL_INLINE static constexpr bool passes(auto... sizes) {
     const int64_t* const places[] = {&sizes...};
-    int64_t registers[std::size_t{Plan.step_count} + 1]{};
+    int64_t registers[static_cast<std::size_t>(Plan.step_count) + 1]{};
     if (run_plan<Plan>(places, registers, std::make_index_sequence<Plan.step_count>())) return true;
     if constexpr (Plan.may_retry) {
       const int64_t given[] = {sizes...};
-      int64_t again[std::size_t{Plan.step_count} + 1]{};
+      int64_t again[static_cast<std::size_t>(Plan.step_count) + 1]{};
       return passes_again<Plan>(given, again);
     }
     return false;
@@ -180,7 +184,8 @@ struct dynamic_dim : detail::held_size<dynamic_dim> {
 // `B=32`: a known size that keeps its name.
 template <fixed_string Name, std::int64_t... Size>
 struct named_dim : detail::symbolic_size<named_dim<Name, Size...>, Name, detail::size_if_any<Size...>> {
-  static_assert(sizeof...(Size) <= 1 && ((Size >= 0) && ...), "a named dimension has at most one size, and that is at least 0");
+  static_assert(sizeof...(Size) <= 1 && ((Size >= 0) && ...),
+                "a named dimension has at most one size, and that is at least 0");
   using named_dim::symbolic_size::symbolic_size;
 };
 
@@ -201,7 +206,8 @@ struct expr_dim : detail::symbolic_size<expr_dim<Expression>, Expression, -1> {
 // `(H E)`: an axis made of parts, outermost first. It holds only their product, and converts to that.
 template <fixed_string Parts, std::int64_t... Size>
 struct ordered_dim : detail::symbolic_size<ordered_dim<Parts, Size...>, Parts, detail::size_if_any<Size...>> {
-  static_assert(sizeof...(Size) <= 1 && ((Size >= 0) && ...), "an ordered dimension has at most one size, and that is at least 0");
+  static_assert(sizeof...(Size) <= 1 && ((Size >= 0) && ...),
+                "an ordered dimension has at most one size, and that is at least 0");
   using ordered_dim::symbolic_size::symbolic_size;
 
   template <class Product>

@@ -28,59 +28,71 @@ template <class A, class B>
 concept dim_operands = size_value<A> && size_value<B> && (dimension<A> || dimension<B>);
 
 template <size_op Op, class A, class B>
-CONFORM_DETAIL_INLINE constexpr auto compute_dim(const A& a, const B& b) {
+CONFORM_DETAIL_INLINE CONFORM_DETAIL_DEVICE constexpr auto compute_dim(const A& a, const B& b) {
+#if defined(__CUDA_ARCH__)
+  // A kernel cannot throw, so it traps.
+  using type = decltype(basic_rule<size_operation<Op>>()(a, b, std::source_location()).template axis<0>());
+  int64_t size = 0;
+  if (!compute(Op, static_cast<int64_t>(a), static_cast<int64_t>(b), size) || size < 0) __trap();
+  if constexpr (type::is_static) {
+    return type();
+  } else {
+    return type(unchecked_t(), size);
+  }
+#else
   return basic_rule<size_operation<Op>>()(a, b, std::source_location()).template axis<0>();
+#endif
 }
 
 }  // namespace detail
 
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto operator+(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto operator+(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::add>(a, b);
 }
 
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto operator-(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto operator-(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::subtract>(a, b);
 }
 
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto operator*(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto operator*(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::multiply>(a, b);
 }
 
 // Exact, as in the notation.
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto operator/(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto operator/(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::divide>(a, b);
 }
 
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto operator%(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto operator%(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::modulo>(a, b);
 }
 
 // The notation's `//`.
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto floor_div(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto floor_div(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::floor_divide>(a, b);
 }
 
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto min_dim(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto min_dim(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::min>(a, b);
 }
 
 template <class A, class B>
   requires detail::dim_operands<A, B>
-constexpr auto max_dim(const A& a, const B& b) {
+CONFORM_DETAIL_DEVICE constexpr auto max_dim(const A& a, const B& b) {
   return detail::compute_dim<detail::size_op::max>(a, b);
 }
 

@@ -5,7 +5,6 @@
 
 #include "conform/support/fixed_string.hpp"
 #include "conform/types/diagnose.hpp"
-#include "conform/types/plan.hpp"
 
 // The run-time half of a typed call: its plan, unrolled, and what happens when that fails.
 namespace CONFORM_NAMESPACE::detail {
@@ -46,8 +45,8 @@ CONFORM_DETAIL_INLINE constexpr bool are_sizes([[maybe_unused]] const int64_t* c
 // A plan's steps and no more, for the cold paths that interpret them.
 template <const plan& Plan>
 struct program_tables {
-  step steps[std::size_t{Plan.step_count} + 1]{};
-  int results[std::size_t{Plan.result_count} + 1]{};
+  step steps[static_cast<std::size_t>(Plan.step_count) + 1]{};
+  int results[static_cast<std::size_t>(Plan.result_count) + 1]{};
 
   constexpr program_tables() {
     for (int i = 0; i < Plan.step_count; ++i) steps[i] = Plan.steps[i];
@@ -84,7 +83,7 @@ CONFORM_DETAIL_COLD constexpr brief_outcome explain_briefly(const int64_t* sizes
                                                             std::source_location where) {
   constexpr const step* steps = program_tables_of<Plan>.steps;
   const program all{steps, Plan.step_count};
-  int64_t registers[std::size_t{Plan.step_count} + 1]{};
+  int64_t registers[static_cast<std::size_t>(Plan.step_count) + 1]{};
   shape_failure failure = negative_size(sizes, Count);
   if (failure.kind == error_kind::other) {
     failure = all.failure(Plan.may_retry ? all.solve(sizes, registers) : all.run_strictly(sizes, registers), registers);

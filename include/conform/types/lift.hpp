@@ -7,7 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include "conform/types/plan.hpp"
 #include "conform/types/shape.hpp"
 
 // From a plan's tables to types. A `Planned` is a class that has them as `made`.
@@ -43,13 +42,15 @@ template <dim_kind Kind, int... At>
   requires(Kind > dim_kind::dynamic)
 struct lift_dim<Kind, std::integer_sequence<int, At...>> {
   template <class Planned, int Dim>
-  using type = std::remove_pointer_t<
-      decltype(symbolic_dim<Kind, Planned::made.dims[Dim].size, Planned::made.chars[Planned::made.dims[Dim].first_char + At]...>())>;
+  using type =
+      std::remove_pointer_t<decltype(symbolic_dim<Kind, Planned::made.dims[Dim].size,
+                                                  Planned::made.chars[Planned::made.dims[Dim].first_char + At]...>())>;
 };
 
 template <class Planned, int Dim>
 using lift_dim_t =
-    typename lift_dim<Planned::made.dims[Dim].kind, std::make_integer_sequence<int, Planned::made.dims[Dim].length>>::template type<Planned, Dim>;
+    typename lift_dim<Planned::made.dims[Dim].kind,
+                      std::make_integer_sequence<int, Planned::made.dims[Dim].length>>::template type<Planned, Dim>;
 
 template <element_type Element>
 struct lift_element {
@@ -66,7 +67,8 @@ template <element_type Element, class Shape>
 using with_element_t = typename lift_element<Element>::template type<Shape>;
 
 template <class Planned, int Output,
-          class Axes = std::make_integer_sequence<int, (Planned::made.outputs[Output].rank < 0 ? 0 : Planned::made.outputs[Output].rank)>>
+          class Axes = std::make_integer_sequence<
+              int, (Planned::made.outputs[Output].rank < 0 ? 0 : Planned::made.outputs[Output].rank)>>
 struct lift_shape;
 
 template <class Planned, int Output, int... Axis>
@@ -82,7 +84,7 @@ using lift_t = typename lift_shape<Planned, Planned::made.outputs[Output].same_a
 
 template <fixed_string Text, bool IsDim>
 struct parsed {
-  static constexpr int read(engine& e) {
+  static constexpr int read(solver& e) {
     scanner in(Text.view(), IsDim ? "the size" : "the shape");
     int shape = -1;
     if constexpr (IsDim) {
@@ -97,13 +99,13 @@ struct parsed {
   }
 
   static constexpr text words() {
-    engine e;
+    solver e;
     read(e);
     return e.failure.get()->message();
   }
 
   static constexpr plan lift() {
-    engine e;
+    solver e;
     const int shape = read(e);
     return plan_builder::of_shape(e, shape);
   }
@@ -181,8 +183,7 @@ struct lift_text {
 template <int... Axis>
 struct lift_text<std::integer_sequence<int, 0, Axis...>> {
   template <class Simple>
-  using type = with_element_t<Simple::made.element,
-                              shape<lift_dim_t<Simple, Axis - 1>...>>;
+  using type = with_element_t<Simple::made.element, shape<lift_dim_t<Simple, Axis - 1>...>>;
   template <class Named, fixed_string>
   using holder = Named;
 };

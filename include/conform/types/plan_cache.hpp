@@ -1,7 +1,6 @@
 #pragma once
 
 #include "conform/types/diagnose.hpp"
-#include "conform/types/plan.hpp"
 
 // Typed calls whose ranks or options only the running program knows. It plans each combination once, as the compiler
 // would have, and leaves failures and unknown sizes to the engine.

@@ -56,24 +56,40 @@ struct call_of {
         where, as_argument(args, where)...);
   }
 
-  CONFORM_DETAIL_INLINE static constexpr auto bind(const Given&... args, std::source_location where, const auto&...) {
+  template <class... Padding>
+  CONFORM_DETAIL_INLINE static constexpr auto bind(const Given&... args, std::source_location where,
+                                                   const Padding&...) {
     using call = typed_call<variables_of<Rule>, argument_t<Given>...>;
     return bound_sizes<call>(call::template run<typename call::type>(where, as_argument(args, where)...));
   }
 
-  template <bool Throws>
-  static constexpr auto run_configured(const Rule& rule, const Given&... args, std::source_location where,
-                                       const auto&...) {
+  template <class Outputs, class Returned = Outputs, bool Binds = false>
+  static constexpr Returned run_configured(const Rule& rule, const Given&... args, std::source_location where,
+                                           const auto&...) {
     using definition = typename Rule::definition;
-    using type = declared_t<signature_of<definition>, any_shape>;
     // Only of a built-in rule is it known that its attributes are all that its options hold.
+    constexpr bool is_cached = is_builtin<definition> && !Binds;
     plan_key key{rule.mixes_elements_};
-    if constexpr (is_builtin<definition>) attributes::fingerprint(rule.settings_.value, key);
-    return run_unplanned<type, std::conditional_t<Throws, type, check_result<type>>>(
-        run_rule, {rule.erased(), descriptors<argument_t<Given>...>, sizeof...(Given)},
-        is_builtin<definition> ? &cache_for<Rule, argument_t<Given>...> : nullptr, key, where,
-        as_argument(args, where)...);
+    if constexpr (is_cached) attributes::fingerprint(rule.settings_.value, key);
+    call_site site{rule.erased(), descriptors<argument_t<Given>...>, sizeof...(Given)};
+    site.rule.gives_variables = Binds;
+    return run_unplanned<Outputs, Returned>(run_rule, site,
+                                            is_cached ? &cache_for<Rule, argument_t<Given>...> : nullptr, key, where,
+                                            as_argument(args, where)...);
   }
+
+  // A `Call` for `bound_sizes`, where the compiler knows nothing of the variables.
+  struct unplanned_binding {
+    using type =
+        boost::mp11::mp_repeat_c<shape<dynamic_dim>,
+                                 static_cast<std::size_t>(signature_of<typename Rule::definition>.variable_count)>;
+    struct analysed {
+      static constexpr plan made{.runs_engine = true};
+      static constexpr call_site site() {
+        return {{&signature_of<typename Rule::definition>}, descriptors<argument_t<Given>...>, sizeof...(Given)};
+      }
+    };
+  };
 };
 
 template <class Call>
@@ -94,6 +110,8 @@ using analysis_of = typename analysis_of_call<call_for<Rule, Types...>>::type;
 // A rule whose options are known only at run time. It is called as a `basic_rule` is, and its outputs are `any_shape`s.
 template <rule_definition Definition>
 class configured_rule {
+  using outputs = detail::declared_t<detail::signature_of<Definition>, any_shape>;
+
  public:
   using definition = Definition;
   using options = typename detail::options_for<Definition>::type;
@@ -103,15 +121,25 @@ class configured_rule {
   CONFORM_DETAIL_TEMPLATE
   requires detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::is_well_formed constexpr auto operator()(
       CONFORM_DETAIL_PARAMETERS) const {
-    return detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::template run_configured<true>(
+    return detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::template run_configured<outputs>(
         *this, CONFORM_DETAIL_ARGUMENTS);
   }
 
   CONFORM_DETAIL_TEMPLATE
   requires detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::is_well_formed constexpr auto check(
       CONFORM_DETAIL_PARAMETERS) const {
-    return detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::template run_configured<false>(
+    return detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::template run_configured<outputs,
+                                                                                            check_result<outputs>>(
         *this, CONFORM_DETAIL_ARGUMENTS);
+  }
+
+  CONFORM_DETAIL_TEMPLATE
+  requires detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>::is_well_formed constexpr auto bind(
+      CONFORM_DETAIL_PARAMETERS) const {
+    using call = detail::call_for<configured_rule, CONFORM_DETAIL_TYPES>;
+    using sizes = typename call::unplanned_binding::type;
+    return bound_sizes<typename call::unplanned_binding>(
+        call::template run_configured<sizes, sizes, true>(*this, CONFORM_DETAIL_ARGUMENTS));
   }
 
   template <rule_argument... Args>
@@ -240,8 +268,8 @@ struct rule_from<Definition, true> : rule_from<Definition, false> {
 };
 
 template <class Rule, class... Args>
-concept typed_rule_call =
-    std::is_empty_v<std::remove_cvref_t<Rule>> && shape_rule<Rule> && requires { typename analysis_for<Rule, Args...>; };
+concept typed_rule_call = std::is_empty_v<std::remove_cvref_t<Rule>> && shape_rule<Rule> &&
+                          requires { typename analysis_for<Rule, Args...>; };
 
 template <class Rule, class... Args>
 concept refuted_call = typed_rule_call<Rule, Args...> && analysis_for<Rule, Args...>::is_refuted;
@@ -271,8 +299,8 @@ struct failed_call {
 // A rule from a signature, and optionally a function of the context that runs once the inputs match it.
 // A malformed signature is a compile error here.
 template <fixed_string Signature, auto... Function>
-inline constexpr auto rule =
-    typename detail::rule_from<detail::defined_by<Signature, Function...>>::type();
+inline constexpr auto rule = typename detail::rule_from<
+    detail::defined_by<fixed_string<sizeof Signature.chars>(Signature.view()), Function...>>::type();
 
 // Whether the rule is not refuted on these types. Never a hard error.
 template <auto Rule, class... Args>

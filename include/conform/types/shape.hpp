@@ -2,6 +2,7 @@
 
 #include <array>
 #include <boost/hana/basic_tuple.hpp>
+#include <boost/mp11/algorithm.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -43,18 +44,19 @@ constexpr bool fills(const dim_descriptor& axis) {
 }
 
 template <class... Dims>
-inline constexpr dim_descriptor dims_of[sizeof...(Dims) + (sizeof...(Dims) == 0 ? 1 : 0)] = {describe<Dims>::dim...};
+inline constexpr dim_descriptor dims_of[] = {describe<Dims>::dim..., {0, {}}};
 
 template <class... Dims>
 struct axes_of {
   static constexpr const dim_descriptor* dims = dims_of<Dims...>;
 
   // How many run-time sizes stand before `axis`.
-  static constexpr int slot(int axis) {
+  template <int Axis>
+  static constexpr int slot = [] {
     int count = 0;
-    for (int i = 0; i < axis; ++i) count += dims[i].size < 0 ? 1 : 0;
+    for (int i = 0; i < Axis; ++i) count += dims[i].size < 0 ? 1 : 0;
     return count;
-  }
+  }();
 
   template <class... Given>
   static constexpr bool filled_by() {
@@ -152,20 +154,26 @@ class shape {
     return check_result<shape>(possible::get({}, detail::size_of(sizes)...));
   }
 
-  static constexpr int rank() { return sizeof...(Dims); }
+  CONFORM_DETAIL_DEVICE static constexpr int rank() { return sizeof...(Dims); }
 
   // The dimension on an axis, with all that its type knows. Negative axes count from the end.
   template <int Axis>
     requires(Axis >= -rank() && Axis < rank())
-  constexpr auto axis() const {
+  CONFORM_DETAIL_DEVICE constexpr auto axis() const {
     constexpr int index = Axis < 0 ? Axis + rank() : Axis;
-    using dim_type = std::tuple_element_t<std::size_t{index}, std::tuple<Dims...>>;
+    using dim_type = boost::mp11::mp_at_c<shape, std::size_t{index}>;
     if constexpr (dim_type::is_static) {
       return dim_type{};
     } else {
-      constexpr int slot = axes::slot(index);
-      return dim_type(detail::unchecked, sizes_.values[slot]);
+      return dim_type(detail::unchecked_t(), sizes_.values[axes::template slot<index>]);
     }
+  }
+
+  // For structured bindings: `const auto [batch, steps, width] = x;`.
+  template <std::size_t Axis>
+    requires(Axis < sizeof...(Dims))
+  CONFORM_DETAIL_DEVICE constexpr auto get() const {
+    return axis<int{Axis}>();
   }
 
   // The dimensions as a Hana sequence.
@@ -180,14 +188,20 @@ class shape {
     return {next_size<Dims>(slot)...};
   }
 
-  // Negative axes count from the end, and one out of range throws `shape_error`.
-  constexpr std::int64_t operator[](int index) const {
+  // Negative axes count from the end. One out of range throws `shape_error`, and in a CUDA kernel it traps.
+  CONFORM_DETAIL_DEVICE constexpr std::int64_t operator[](int index) const {
     // NOLINTNEXTLINE(misc-redundant-expression): at rank 0 every axis is out of range
     if (index < -rank() || index >= rank()) {
+#if defined(__CUDA_ARCH__)
+      __trap();
+#else
       detail::refuse({error_kind::axis, "shape", rank(), index},
                      [*this, index] { return detail::axis_error(to_text(), index, rank()); });
+#endif
     }
-    return sizes()[static_cast<std::size_t>(index < 0 ? index + rank() : index)];
+    [[maybe_unused]] int slot = 0;
+    const std::int64_t all[] = {next_size<Dims>(slot)..., 0};
+    return all[index < 0 ? index + rank() : index];
   }
 
   // Keeps the names beside their sizes.
@@ -203,7 +217,7 @@ class shape {
   friend detail::shape_access;
 
   template <class Dim>
-  constexpr std::int64_t next_size(int& slot) const {
+  CONFORM_DETAIL_DEVICE constexpr std::int64_t next_size(int& slot) const {
     if constexpr (Dim::is_static) {
       return Dim::value();
     } else {
@@ -229,10 +243,11 @@ struct tensor_spec : Shape {
   tensor_spec(const tensor_spec<Other, OtherShape>&) = delete;  // the element types differ: use ops::astype
 
   static constexpr element_type element() { return Element; }
-  constexpr operator any_shape() const
+  // nvcc warns of a conversion to a base, even one that is never offered.
+  constexpr operator std::conditional_t<std::same_as<Shape, any_shape>, detail::unchecked_t, any_shape>() const
     requires(!std::same_as<Shape, any_shape>)
   {
-    return Shape::operator any_shape().with_element(Element);
+    return any_shape(static_cast<const Shape&>(*this)).with_element(Element);
   }
   constexpr text to_text() const { return any_shape(static_cast<const Shape&>(*this)).with_element(Element).to_text(); }
 };
@@ -244,6 +259,9 @@ struct describe<shape<Dims...>> {
   static constexpr argument_descriptor argument{argument_kind::shape, {}, sizeof...(Dims), dims_of<Dims...>};
   static constexpr std::size_t held = (std::size_t{0} + ... + (Dims::is_static ? 0 : 1));
 };
+
+template <class Dim>
+inline constexpr int64_t fixed_or_zero = Dim::is_static ? describe<Dim>::dim.size : 0;
 
 template <argument_kind Kind>
 struct describe_sizeless {
@@ -268,4 +286,33 @@ struct describe<tensor_spec<Element, Shape>> : describe<Shape> {
 template <class T>
 concept shape_like = requires { detail::describe<T>::argument; } && !std::same_as<T, absent>;
 
+// The same sizes under no names: `[B=2,T,128]` becomes `[2,?,128]`. A CUDA kernel that is a template needs that.
+template <class... Dims>
+constexpr auto without_names(const shape<Dims...>& named) {
+  return shape<std::conditional_t<Dims::is_static, static_dim<detail::fixed_or_zero<Dims>>, dynamic_dim>...>(named);
+}
+
 }  // namespace CONFORM_NAMESPACE
+
+template <class... Dims>
+struct std::tuple_size<conform::shape<Dims...>> : std::integral_constant<std::size_t, sizeof...(Dims)> {};
+template <std::size_t Axis, class... Dims>
+struct std::tuple_element<Axis, conform::shape<Dims...>> : std::tuple_element<Axis, std::tuple<Dims...>> {};
+
+template <conform::element_type Element, class... Dims>
+struct std::tuple_size<conform::tensor_spec<Element, conform::shape<Dims...>>>
+    : std::tuple_size<conform::shape<Dims...>> {};
+template <std::size_t Axis, conform::element_type Element, class Shape>
+struct std::tuple_element<Axis, conform::tensor_spec<Element, Shape>> : std::tuple_element<Axis, Shape> {};
+
+template <class... Dims>
+struct std::hash<conform::shape<Dims...>> {
+  std::size_t operator()(const conform::shape<Dims...>& shape) const noexcept {
+    std::size_t seed = 0;
+    for (const std::int64_t size : shape.sizes())
+      seed = conform::detail::hash_with(seed, static_cast<std::size_t>(size));
+    return seed;
+  }
+};
+template <conform::element_type Element, class Shape>
+struct std::hash<conform::tensor_spec<Element, Shape>> : std::hash<Shape> {};

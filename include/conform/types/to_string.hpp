@@ -24,6 +24,21 @@ constexpr text text_of(const T& x) {
   }
 }
 
+template <class T>
+concept formattable = printable_shape<T> || std::same_as<T, text> || std::same_as<T, diagnostic>;
+
+// What the formatters print.
+template <formattable T>
+constexpr text formatted(const T& x) {
+  if constexpr (std::same_as<T, diagnostic>) {
+    return x.message();
+  } else if constexpr (printable_shape<T>) {
+    return text_of(x);
+  } else {
+    return x;
+  }
+}
+
 }  // namespace detail
 
 // A dimension, a shape or a rule's outputs in the notation, without spaces: `[2,?,B];[4]`.

@@ -2,14 +2,10 @@
 
 #include <string_view>
 
-#include "conform/engine/descriptors.hpp"
+#include "conform/engine/plan.hpp"
 #include "conform/inference/definition.hpp"
 
 namespace CONFORM_NAMESPACE::detail {
-
-// What the engine is told of a type that a typed call takes. It is empty for any other.
-template <class T>
-struct describe;
 
 // A typed call. In the compiler it has no values.
 struct call_site {
@@ -60,6 +56,15 @@ class lowered_call {
  private:
   static constexpr bool takes_size_lists(const erased_rule& rule) {
     return !rule.signature->variadic_inputs() && most_size_arguments(rule) % limits::rank > 0;
+  }
+};
+
+struct planner {
+  static constexpr plan make(const call_site& site) {
+    lowered_call call(site, nullptr, true);
+    index_list outputs;
+    for (const shape_handle shape : call.outputs) outputs.push_back(call.e.take(shape));
+    return plan_builder::of_call(call.e, call.arguments, call.outputs.count_is_known ? &outputs : nullptr);
   }
 };
 
