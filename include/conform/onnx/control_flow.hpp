@@ -169,7 +169,7 @@ class control_flow {
     w_.is_complete = false;
     if (known_.version() == version) return ran;
     for (const listed_requirement& needed : ran ? requirement_list(known_).all : std::vector<listed_requirement>()) {
-      if (needed.by.order > order) w_.add_proviso({needed.relation, needed.by, text::of(condition, " in ", by_.node)});
+      if (needed.by.order > order) w_.add_proviso(needed.relation, needed.by, text::of(condition, " in ", by_.node));
     }
     known_.edit() = before;
     return ran;
@@ -207,7 +207,7 @@ class control_flow {
       const tensor_view y = n_.view(no[i]);
       const auto is_same = [](formula p, formula q) { return p.is(q); };
       if (x.elements() == nullptr || y.elements() == nullptr || has_reals(x.element)) continue;
-      if (!std::equal(x.dims.begin(), x.dims.end(), y.dims.begin(), y.dims.end(), is_same)) continue;
+      if (!std::ranges::equal(x.dims, y.dims, is_same)) continue;
       n_.list_result([&](const integers& index) { return scalar{either_of(x.at(index).whole, y.at(index).whole)}; }, i);
     }
     return true;
@@ -245,8 +245,7 @@ class control_flow {
   bool confirm(carried& state, const value& next, formula round, int names) {
     const auto count_known = [](const carried& s) {
       const auto of = [](const outline& o) {
-        return o.is_ranked ? 1 + std::count_if(o.dims.begin(), o.dims.end(), [](formula f) { return f.is_known(); })
-                           : 0;
+        return o.is_ranked ? 1 + std::ranges::count_if(o.dims, &formula::is_known) : 0;
       };
       return of(in_round(s, 1)) + (s.common ? of(*s.common) : limits::rank + 2) + (s.is_sequence ? 1 : 0);
     };

@@ -71,10 +71,7 @@ class facts {
 
   // Reasoning about a maximum takes cases, so a formula with many is given up.
   static formula unless_tangled(formula f) {
-    const formulas atoms = f.atoms();
-    return std::count_if(atoms.begin(), atoms.end(), [](formula atom) { return atom.is_max(); }) > most_maxima
-               ? formula()
-               : f;
+    return std::ranges::count_if(f.atoms(), &formula::is_max) > most_maxima ? formula() : f;
   }
 
   const name_facts& of(formula name) const {
@@ -162,15 +159,12 @@ class facts {
     const formula made = with_fewer_floors(floor_divide(above, below));
     const formulas names = made.names();
     const auto is_bounded = [this](formula name) { return of(name).range.high != unbounded; };
-    if (names.empty() || !std::all_of(names.begin(), names.end(), is_bounded)) return made;
+    if (names.empty() || !std::ranges::all_of(names, is_bounded)) return made;
     const formula least = made.substituted([this](formula name) { return formula(of(name).range.low); });
     return follows(above - least * below) && follows((least + 1) * below - 1 - above) ? least : made;
   }
 
-  static std::ptrdiff_t floors_in(formula f) {
-    const formulas atoms = f.atoms();
-    return std::count_if(atoms.begin(), atoms.end(), [](formula atom) { return atom.is_floor(); });
-  }
+  static std::ptrdiff_t floors_in(formula f) { return std::ranges::count_if(f.atoms(), &formula::is_floor); }
 
   formula with_fewer_floors(formula f) const {
     if (floors_in(f) == 0) return f;
@@ -181,8 +175,7 @@ class facts {
 
   // Where H is a multiple of 4, 4*(H//4) is H.
   formula by_residues(formula f) const {
-    const formulas names = f.names();
-    if (std::none_of(names.begin(), names.end(), [this](formula name) { return of(name).modulus > 1; })) return f;
+    if (std::ranges::none_of(f.names(), [this](formula name) { return of(name).modulus > 1; })) return f;
     return f.substituted([this](formula name) { return of(name).remainder + of(name).modulus * name; })
         .substituted([this](formula name) { return (name - of(name).remainder) / of(name).modulus; });
   }

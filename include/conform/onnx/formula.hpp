@@ -148,18 +148,14 @@ class formula {
   }
 
   // Its value where each of `names`, which must hold all of its own, has the value at that index.
-  std::optional<int64_t> evaluate(const algebra::form_list& names, const int64_t* values) const {
+  std::optional<int64_t> evaluate(const algebra::form_list* names, const int64_t* values) const {
     int64_t out = value_;
-    const bool fits = is_symbolic() ? evaluator(*pool_, &names, values).evaluate(id(), out) : is_known();
+    const bool fits = is_symbolic() ? evaluator(*pool_, names, values).evaluate(id(), out) : is_known();
     return fits ? std::optional(out) : std::nullopt;
   }
 
   // Its value where every name has that value.
-  std::optional<int64_t> at(int64_t point) const {
-    int64_t out = value_;
-    const bool fits = is_symbolic() ? evaluator(*pool_, nullptr, &point).evaluate(id(), out) : is_known();
-    return fits ? std::optional(out) : std::nullopt;
-  }
+  std::optional<int64_t> at(int64_t point) const { return evaluate(nullptr, &point); }
 
  private:
   static constexpr int64_t unknown = INT64_MIN;
@@ -193,8 +189,6 @@ class formula {
   algebra* pool_ = nullptr;
   int64_t value_ = unknown;  // the number, or the form
 };
-
-using name_list = algebra::form_list;
 
 inline formula floor_divide(formula a, formula b) { return formula::apply(size_op::floor_divide, a, b); }
 inline formula ceil_divide(formula a, formula b) { return -floor_divide(-a, b); }

@@ -24,7 +24,6 @@ class model_state {
 
   std::shared_ptr<const source> from;
   bindings given;
-  bool is_cautious;
   walker walk;
   input_shapes declared;
   std::optional<findings> found;  // empty if inference failed
@@ -32,7 +31,6 @@ class model_state {
   model_state(std::shared_ptr<const source> model, bindings sizes, bool cautious)
       : from(std::move(model)),
         given(std::move(sizes)),
-        is_cautious(cautious),
         walk(*from->file, from->options.rules, cautious),
         declared(walk, from->inputs, given) {
     if (declared.define(walk, from->inputs) && walk.run_main()) found.emplace(walk, from->inputs, declared);
@@ -64,10 +62,9 @@ class model_state {
       return needed.is_equation ? gap == 0 : gap >= 0;
     };
     return walk.is_complete && real.undeclared.empty() &&
-           std::all_of(real.values.begin(), real.values.end(), [](int64_t size) { return size <= largest; }) &&
-           std::all_of(found->requirements.begin(), found->requirements.end(), holds) &&
-           std::all_of(walk.dynamic_sizes.begin(), walk.dynamic_sizes.end(),
-                       [&](formula size) { return real.evaluate(size) > 0; });
+           std::ranges::all_of(real.values, [](int64_t size) { return size <= largest; }) &&
+           std::ranges::all_of(found->requirements, holds) &&
+           std::ranges::all_of(walk.dynamic_sizes, [&](formula size) { return real.evaluate(size) > 0; });
   }
 
   small_vector<onnx_tensor> listed(const std::vector<findings::tensor>& tensors) const {
@@ -90,8 +87,7 @@ small_vector<onnx_tensor> onnx_model::tensors() const { return state_->listed(st
 small_vector<onnx_requirement> onnx_model::requirements() const {
   small_vector<onnx_requirement> all;
   for (const auto& needed : state_->found->requirements) all.push_back({needed.relation, needed.by.node, needed.by.op});
-  for (const auto& needed : state_->walk.provisos)
-    all.push_back({needed.relation, needed.by.node, needed.by.op, needed.condition});
+  for (const onnx_requirement& needed : state_->walk.provisos) all.push_back(needed);
   return all;
 }
 
@@ -116,8 +112,7 @@ result<void> onnx_model::check(list_view<onnx_size> sizes) const {
 
 result<onnx_model> onnx_model::with_sizes(list_view<onnx_size> sizes) const {
   detail::onnx::real_sizes real(state_->from->inputs, state_->declared);
-  if (const result<void> taken = real.take(sizes); !taken) return taken.error();
-  return state_->infer_with(real);
+  return real.take(sizes).and_then([&] { return state_->infer_with(real); });
 }
 
 result<onnx_rule> onnx_model::to_rule(std::string_view name) const {
@@ -129,7 +124,7 @@ result<void> onnx_model::matches(std::string_view signature) const {
   const result<onnx_rule> own = to_rule(signature.substr(0, signature.find('(')));
   if (own && own->signature == signature) return {};
   const auto& from = *state_->from;
-  return detail::onnx::signature_check(*from.file, from.inputs, from.options.rules, state_->is_cautious)
+  return detail::onnx::signature_check(*from.file, from.inputs, from.options.rules, state_->walk.is_cautious)
       .run(signature, state_->given);
 }
 

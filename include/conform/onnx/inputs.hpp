@@ -15,7 +15,7 @@ struct input_plan {
 
 inline std::vector<std::string_view> names_of(const std::vector<input_plan>& inputs) {
   std::vector<std::string_view> names(inputs.size());
-  std::transform(inputs.begin(), inputs.end(), names.begin(), [](const input_plan& input) { return input.name; });
+  std::ranges::transform(inputs, names.begin(), &input_plan::name);
   return names;
 }
 
@@ -60,7 +60,7 @@ class input_planner {
     if (c.failed() || !size.is_symbolic() || size.is_name() || !c.take_conditions().empty()) return false;
     const formulas names = size.names();
     const auto is_axis = [&](formula name) { return names_.contains(name.to_text().view()); };
-    if (std::all_of(names.begin(), names.end(), is_axis)) return true;
+    if (std::ranges::all_of(names, is_axis)) return true;
     const formula factor = size.cofactor(names[0]);
     const text name = names[0].to_text();
     const std::size_t at = written.find(name.view());
@@ -86,7 +86,7 @@ class input_shapes {
   std::vector<outline> shapes;
   std::vector<std::string> names;  // of the dynamic axes that are not bound
   formulas formulas_of_names;
-  name_list atoms;  // the same, to evaluate by
+  algebra::form_list atoms;  // the same, to evaluate by
   std::unordered_map<std::string_view, formula> by_dim_param;
 
   input_shapes(walker& w, const std::vector<input_plan>& inputs, const bindings& given) {

@@ -7,7 +7,7 @@
 namespace CONFORM_NAMESPACE::detail::onnx {
 
 inline const attribute* find_attribute(std::span<const attribute> all, std::string_view name) {
-  const auto found = std::find_if(all.begin(), all.end(), [&](const attribute& a) { return a.name == name; });
+  const auto found = std::ranges::find(all, name, &attribute::name);
   return found == all.end() ? nullptr : &*found;
 }
 
@@ -60,7 +60,7 @@ class node {
   // The index of its value among `words`, of which the first is the default.
   int choice(std::string_view name, std::initializer_list<std::string_view> words) {
     const std::string_view word = string(name, *words.begin());
-    const auto* const found = std::find(words.begin(), words.end(), word);
+    const auto* const found = std::ranges::find(words, word);
     if (found != words.end()) return static_cast<int>(found - words.begin());
     text all;
     for (const std::string_view allowed : words) all.append(all.empty() ? "" : ", ", allowed);
@@ -73,6 +73,12 @@ class node {
   bool given(int i) const { return i < inputs.size() && inputs[i].shape; }
   shape_handle in(int i) const { return given(i) ? c.input(i) : shape_handle(); }
   int rank(int i) const { return in(i).rank().value_or(0); }
+
+  shape_list all_in() const {
+    shape_list all;
+    for (int i = 0; i < inputs.size(); ++i) all.push_back(in(i));
+    return all;
+  }
 
   void out(int i, shape_handle shape) {
     if (i < results.size()) results[i].shape = shape;
@@ -129,7 +135,7 @@ class node {
   // The same, if they are all numbers.
   std::optional<integers> numbers(int i, std::string_view attribute_name = {}) const {
     const std::optional<formulas> all = values(i, attribute_name);
-    if (!all || !std::all_of(all->begin(), all->end(), [](formula f) { return f.is_number(); })) return std::nullopt;
+    if (!all || !std::ranges::all_of(*all, &formula::is_number)) return std::nullopt;
     integers plain;
     for (const formula f : *all) plain.push_back(f.number());
     return plain;
@@ -231,7 +237,7 @@ class node {
 
   void set_result(const ramp& r) {
     const auto element_at = [&](const integers& index) {
-      return calculator(known).cast({tensor_view::value_of(r, index)}, element_type::i64, result_element());
+      return calculator(known).cast({r.at(index)}, element_type::i64, result_element());
     };
     if (!list_result(element_at) && (holds_indices() || has_reals(result_element())))
       results[0].known = std::make_shared<contents>(contents{.slope = r});

@@ -9,6 +9,11 @@
 
 namespace CONFORM_NAMESPACE::detail::onnx {
 
+inline diagnostic nested_too_deep() {
+  return {.kind = error_kind::limit,
+          .note = text::of("graphs, types and calls of functions may nest at most ", limits::onnx_nesting, " deep")};
+}
+
 // Reads a ModelProto. The numbers of fields are those of onnx.proto, and any other field is skipped.
 class model_reader {
  public:
@@ -52,7 +57,7 @@ class model_reader {
   }
 
   static void require_shallow(int depth) {
-    if (depth > limits::onnx_nesting) throw bad_file{too_deep()};
+    if (depth > limits::onnx_nesting) throw bad_file{nested_too_deep()};
   }
 
   void require_closed(const graph& g) const {
@@ -237,13 +242,6 @@ class model_reader {
     return made;
   }
 
- public:
-  static diagnostic too_deep() {
-    return {.kind = error_kind::limit,
-            .note = text::of("graphs, types and calls of functions may nest at most ", limits::onnx_nesting, " deep")};
-  }
-
- private:
   model_file& file_;
   node_sorter sorter_;
   std::pmr::monotonic_buffer_resource scratch_;

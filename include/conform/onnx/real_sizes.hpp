@@ -15,8 +15,8 @@ class real_sizes {
       : values(declared.atoms.size(), -1), inputs_(inputs), declared_(declared) {}
 
   result<void> take(list_view<onnx_size> sizes) {
-    for (int i = 0; i < sizes.size(); ++i) {
-      if (result<void> taken = sizes[i].is_input ? take_shape(sizes[i]) : take_size(sizes[i]); !taken) return taken;
+    for (const onnx_size& given : sizes) {
+      if (result<void> taken = given.is_input ? take_shape(given) : take_size(given); !taken) return taken;
     }
     // Bare names come first, so that an expression finds its own.
     for (const bool bare : {true, false}) {
@@ -28,15 +28,15 @@ class real_sizes {
     return {};
   }
 
-  std::optional<int64_t> evaluate(formula f) const { return f.evaluate(declared_.atoms, values.data()); }
+  std::optional<int64_t> evaluate(formula f) const { return f.evaluate(&declared_.atoms, values.data()); }
 
  private:
   struct equation {
     formula size;
     int64_t real;
     const onnx_size* source;
-    std::optional<int> axis;
-    std::string_view written;
+    std::optional<int> axis{};
+    std::string_view written{};
   };
 
   static diagnostic no_such(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
@@ -54,29 +54,23 @@ class real_sizes {
         const std::string& written = inputs_[i].axes[static_cast<std::size_t>(axis)];
         if (declared.size >= 0 || inputs_[i].declared->is_sequence) continue;
         if (given.name == written || (given.name == declared.name && !given.name.empty())) {
-          equations_.push_back({declared_.shapes[i].dims[axis], given.sizes[0].value_or(0), &given, {}, {}});
+          equations_.push_back({declared_.shapes[i].dims[axis], given.sizes[0].value_or(0), &given});
           return {};
         }
         known.push_back(written);
       }
     }
     // The h of 4*h.
-    const auto found = std::find(declared_.names.begin(), declared_.names.end(), given.name);
+    const auto found = std::ranges::find(declared_.names, given.name);
     if (found == declared_.names.end()) return no_such("dynamic axis", given.name, known);
-    equations_.push_back({declared_.formulas_of_names[static_cast<int>(found - declared_.names.begin())],
-                          given.sizes[0].value_or(0),
-                          &given,
-                          {},
-                          {}});
+    const formula name = declared_.formulas_of_names[static_cast<int>(found - declared_.names.begin())];
+    equations_.push_back({name, given.sizes[0].value_or(0), &given});
     return {};
   }
 
   result<void> take_shape(const onnx_size& given) {
-    const auto found =
-        std::find_if(inputs_.begin(), inputs_.end(), [&](const input_plan& input) { return input.name == given.name; });
-    if (found == inputs_.end()) {
-      return no_such("input", given.name, names_of(inputs_));
-    }
+    const auto found = std::ranges::find(inputs_, given.name, &input_plan::name);
+    if (found == inputs_.end()) return no_such("input", given.name, names_of(inputs_));
     const outline& shape = declared_.shapes[static_cast<std::size_t>(found - inputs_.begin())];
     const any_shape& real = given.sizes;
     const auto wrong = [&](error_kind kind, const text& expected, const text& actual) {

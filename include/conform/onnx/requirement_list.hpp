@@ -21,11 +21,8 @@ inline text relation_text(formula gap, bool is_equation) {
 }
 
 // A requirement as the user reads it.
-struct listed_requirement {
+struct listed_requirement : claim {
   text relation;
-  asker by;
-  formula gap;
-  bool is_equation = false;
 };
 
 // Each requirement once, in the order of the nodes. A bound that the others imply is left out.
@@ -50,18 +47,18 @@ class requirement_list {
   }
 
  private:
-  void add(const claim& c) { all.push_back({relation_text(c.gap, c.is_equation), c.by, c.gap, c.is_equation}); }
+  void add(const claim& c) { all.push_back({c, relation_text(c.gap, c.is_equation)}); }
 
   void add_name(const name_facts& about) {
     const formula name = about.name;
     if (about.value.is_known()) {
       all.push_back(
-          {text::of(name.to_text(), " == ", about.value.to_text()), about.value_by, name - about.value, true});
+          {{name - about.value, true, about.value_by}, text::of(name.to_text(), " == ", about.value.to_text())});
       return;
     }
     if (about.modulus > 1) {
-      all.push_back({text::of(name.to_text(), " % ", about.modulus, " == ", about.remainder), about.periodic.back().by,
-                     name % about.modulus - about.remainder, true});
+      all.push_back({{name % about.modulus - about.remainder, true, about.periodic.back().by},
+                     text::of(name.to_text(), " % ", about.modulus, " == ", about.remainder)});
     }
     if (!add_run_of_residues(about)) {
       for (const claim& c : about.periodic) add(c);
@@ -85,10 +82,11 @@ class requirement_list {
     for (int64_t size = 0; size < period; ++size) {
       if (period % starts.size() != 0 || about.allows(size) != about.allows(size + length)) return false;
     }
-    const int64_t last = (std::count(about.residues.begin(), about.residues.end(), true) / starts.size() - 1) * step;
+    const int64_t last = (std::ranges::count(about.residues, true) / starts.size() - 1) * step;
     const formula shifted = about.name + (length - starts[0]) % length;
     const text words = shifted.is_name() ? shifted.to_text() : text::of('(', shifted.to_text(), ')');
-    all.push_back({text::of(words, " % ", length, " <= ", last), about.periodic.back().by, last - shifted % length});
+    all.push_back(
+        {{last - shifted % length, false, about.periodic.back().by}, text::of(words, " % ", length, " <= ", last)});
     return true;
   }
 

@@ -26,14 +26,11 @@ class requirements : public facts {
 
   // Whether it has a name that was declared after the first `count`.
   bool is_newer(formula f, int count) const {
-    const formulas names = f.names();
-    return std::any_of(names.begin(), names.end(), [&](formula name) { return about(name).order >= count; });
+    return std::ranges::any_of(f.names(), [&](formula name) { return about(name).order >= count; });
   }
 
   bool is_hidden(formula f) const {
-    const formulas names = f.names();
-    return !f.is_known() ||
-           std::any_of(names.begin(), names.end(), [this](formula name) { return about(name).is_hidden; });
+    return !f.is_known() || std::ranges::any_of(f.names(), [this](formula name) { return about(name).is_hidden; });
   }
 
   // False if no sizes can meet it beside what is required already.
@@ -105,8 +102,7 @@ class requirements : public facts {
     if (const formula less = without_common_factor(c.gap); !less.is(c.gap)) return require({less, true, c.by});
     if (const std::optional<bool> verdict = narrow_one_name(c)) return *verdict;
     if (c.gap.vanishes()) return true;
-    const formulas atoms = c.gap.atoms();
-    if (std::any_of(atoms.begin(), atoms.end(), [](formula atom) { return atom.is_max(); })) {
+    if (std::ranges::any_of(c.gap.atoms(), &formula::is_max)) {
       if (proves(c.gap)) return require({-c.gap, false, c.by});
       if (proves(-c.gap)) return require({c.gap, false, c.by});
     }
@@ -137,7 +133,7 @@ class requirements : public facts {
         if (weight.number() < 0 || !proves(-gap - 1)) cases.push_back(gap);
       }
       if (weight.number() > 0 && cases.size() != 1) continue;
-      return std::all_of(cases.begin(), cases.end(), [&](formula gap) { return require({gap, false, c.by}); });
+      return std::ranges::all_of(cases, [&](formula gap) { return require({gap, false, c.by}); });
     }
     return keep(c);
   }
@@ -156,8 +152,7 @@ class requirements : public facts {
     if (!name.is_known()) return std::nullopt;
     const name_facts before = of(name);
     edit(name) = {.name = name, .value = value, .value_by = c.by};
-    return std::all_of(before.periodic.begin(), before.periodic.end(),
-                       [this](const claim& old) { return require(old); }) &&
+    return std::ranges::all_of(before.periodic, [this](const claim& old) { return require(old); }) &&
            require({value - before.range.low, false, before.range.low > 0 ? before.low_by : c.by}) &&
            (before.range.high == unbounded || require({before.range.high - value, false, before.high_by}));
   }
@@ -209,7 +204,7 @@ class requirements : public facts {
 
   // Moves the bounds in to sizes that the residues allow. False if there are none.
   static bool align_range(name_facts& known) {
-    if (std::find(known.residues.begin(), known.residues.end(), true) == known.residues.end()) return false;
+    if (std::ranges::find(known.residues, true) == known.residues.end()) return false;
     interval& range = known.range;
     while (!range.is_empty() && !known.allows(range.low)) ++range.low;
     while (!range.is_empty() && range.high != unbounded && !known.allows(range.high)) --range.high;

@@ -36,6 +36,8 @@ struct scalar {
   }
 };
 
+enum class unary_op : unsigned char { abs, relu, reciprocal, sign, logical_not, floor, ceil, round, square_root };
+
 enum class binary_op : unsigned char {
   add,
   subtract,
@@ -56,6 +58,8 @@ enum class binary_op : unsigned char {
 
 inline bool has_reals(element_type type) { return type == element_type::f32 || type == element_type::f64; }
 
+inline scalar zero_of(element_type type) { return has_reals(type) ? scalar{.real = 0} : scalar{0}; }
+
 // Sizes are taken to fit in 32 bits. In any narrower type only a number that fits is known.
 inline scalar fitted(formula value, element_type type) {
   if (type == element_type::i64 || type == element_type::boolean) return {value};
@@ -71,6 +75,21 @@ class calculator {
  public:
   explicit calculator(facts& known) : known_(known) {}
 
+  scalar apply(unary_op op, const scalar& x, element_type type) {
+    switch (op) {
+      case unary_op::abs: return combine(binary_op::max, x, combine(binary_op::subtract, zero_of(type), x, type), type);
+      case unary_op::relu: return combine(binary_op::max, x, zero_of(type), type);
+      case unary_op::reciprocal: return combine(binary_op::divide, {.real = 1}, x, type);
+      case unary_op::sign: return has_reals(type) ? scalar() : scalar{max_of(min_of(x.whole, 1), -1)};
+      case unary_op::logical_not: return {1 - x.whole};
+      case unary_op::floor:
+        return x.real ? scalar{.real = std::floor(*x.real)} : scalar{floor_divide(x.whole, x.divisor)};
+      case unary_op::ceil: return ceil(x);
+      case unary_op::round: return x.real ? scalar{.real = std::nearbyint(*x.real)} : x.divisor.is(1) ? x : scalar();
+      default: return square_root(x, type);
+    }
+  }
+
   // `type` is that of the first operand.
   scalar combine(binary_op op, const scalar& a, const scalar& b, element_type type) {
     if (op == binary_op::power) return power(a, b, type);
@@ -85,17 +104,13 @@ class calculator {
 
   scalar cast(const scalar& x, element_type from, element_type to) {
     if (from == to) return x;
-    if (to == element_type::boolean)
-      return combine(binary_op::differ, x, has_reals(from) ? scalar{.real = 0} : scalar{0}, from);
+    if (to == element_type::boolean) return combine(binary_op::differ, x, zero_of(from), from);
     if (!has_reals(to)) return fitted(has_reals(from) ? truncate(x) : x.whole, to);
     if (x.real) return scalar::of_real(*x.real, to);
     if (x.whole.is_number() && x.divisor.is(1)) return scalar::of_real(static_cast<double>(x.whole.number()), to);
     return x.error == rounding::exact || to == element_type::f32 ? x : scalar{};
   }
 
-  static scalar floor(const scalar& x) {
-    return x.real ? scalar{.real = std::floor(*x.real)} : scalar{floor_divide(x.whole, x.divisor)};
-  }
   static scalar ceil(const scalar& x) {
     if (x.real) return {.real = std::ceil(*x.real)};
     return x.error == rounding::above ? scalar{} : scalar{ceil_divide(x.whole, x.divisor)};

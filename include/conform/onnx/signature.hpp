@@ -29,9 +29,9 @@ inline result<onnx_rule> write_signature(const walker& w, const std::vector<inpu
   for (const listed_requirement& needed : found.requirements) {
     made.signature.append(&needed == found.requirements.data() ? " where " : ", ", needed.relation);
   }
-  for (const proviso& needed : w.provisos) {
-    const text note = text::of("a signature cannot state ", needed.relation, ' ', needed.condition);
-    made.omitted.push_back(diagnostic{.node = needed.by.node, .rule = needed.by.op, .note = note}.message());
+  for (const onnx_requirement& needed : w.provisos) {
+    const text note = text::of("a signature cannot state ", needed.relation, ' ', needed.proviso);
+    made.omitted.push_back(diagnostic{.node = needed.node, .rule = needed.op, .note = note}.message());
   }
   if (!w.is_complete) {
     made.omitted.push_back(

@@ -149,7 +149,7 @@ class tensor_reader {
 
   void summarise() {
     const integers all = std::move(made.whole);
-    const auto [low, high] = std::minmax_element(all.begin(), all.end());
+    const auto [low, high] = std::ranges::minmax_element(all);
     int64_t step = 0;
     bool is_even = compute(size_op::subtract, all[1], all[0], step);
     for (int64_t next = 0, i = 2; is_even && i < all.size(); ++i) {

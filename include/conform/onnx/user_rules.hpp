@@ -36,7 +36,7 @@ inline text attributes_for(const registered_rule& rule, const node& n) {
     if (declared.type == "an element type") items = element_name(n.type(declared.name, {}));
     if (!given->string.empty()) {
       std::string word(given->string);
-      std::replace(word.begin(), word.end(), '"', '\'');
+      std::ranges::replace(word, '"', '\'');
       items = text::of('"', word, '"');
     }
     all.append(declared.name, '=', items.empty() ? "0" : items.c_str(), ' ');

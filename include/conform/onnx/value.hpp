@@ -22,8 +22,14 @@ struct ramp {
   formula first;
   formulas steps;
 
+  formula at(const integers& index) const {
+    formula sum = first;
+    for (int i = 0; i < index.size(); ++i) sum = sum + steps[i] * index[i];
+    return sum;
+  }
+
   bool is_flat() const {
-    return std::all_of(steps.begin(), steps.end(), [](formula step) { return step.is(0); });
+    return std::ranges::all_of(steps, [](formula step) { return step.is(0); });
   }
 };
 
@@ -159,16 +165,8 @@ struct tensor_view {
       made.steps.push_back(at(next).as_integer() - made.first);
     }
     bool fits = true;
-    for_each_index(dims,
-                   [&](const integers& index) { fits = fits && at(index).as_integer().is(value_of(made, index)); });
+    for_each_index(dims, [&](const integers& index) { fits = fits && at(index).as_integer().is(made.at(index)); });
     return fits ? std::optional(made) : std::nullopt;
-  }
-
- public:
-  static formula value_of(const ramp& r, const integers& index) {
-    formula sum = r.first;
-    for (int i = 0; i < index.size(); ++i) sum = sum + r.steps[i] * index[i];
-    return sum;
   }
 };
 

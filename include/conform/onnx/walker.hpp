@@ -11,34 +11,24 @@ namespace CONFORM_NAMESPACE::detail::onnx {
 
 using values = small_vector<value>;
 
-// A requirement that a signature cannot state.
-struct proviso {
-  text relation;
-  asker by;
-  text condition;
-};
-
 // Infers the nodes of a model in order, in one context. What their rules leave open becomes requirements.
 // Each function that returns a bool returns false after setting `error`.
 class walker {
  public:
   const model_file& file;
+  const bool is_cautious;
   open_context c;
   requirements known;
   diagnostic error;
   std::vector<diagnostic> warnings;
-  std::vector<proviso> provisos;
-  std::vector<formula> dynamic_sizes;  // each formula that is the size of an axis
-  bool has_assumed = false;            // a requirement is stricter than running needs
-  bool is_complete = true;             // the requirements are all that real sizes could show
+  std::vector<onnx_requirement> provisos;  // those that a signature cannot state
+  std::vector<formula> dynamic_sizes;      // each formula that is the size of an axis
+  bool has_assumed = false;                // a requirement is stricter than running needs
+  bool is_complete = true;                 // the requirements are all that real sizes could show
 
   // A cautious walker assumes nothing of dynamic sizes, and so finds fewer formulas.
-  walker(const model_file& model, const registry* user_rules, bool is_cautious)
-      : file(model),
-        user_rules_(user_rules),
-        is_cautious_(is_cautious),
-        opset_(model.opset),
-        values_(model.names.size()) {}
+  walker(const model_file& model, const registry* user_rules, bool cautious)
+      : file(model), is_cautious(cautious), user_rules_(user_rules), opset_(model.opset), values_(model.names.size()) {}
 
   value& operator[](name_id name) { return values_[static_cast<std::size_t>(name)]; }
 
@@ -67,7 +57,7 @@ class walker {
     }
     known.tidy();
     drop_repeats(warnings, [](const diagnostic& d) { return text::of(d.rule, d.note); });
-    drop_repeats(provisos, [](const proviso& p) { return text::of(p.relation, p.condition); });
+    drop_repeats(provisos, [](const onnx_requirement& r) { return text::of(r.relation, r.proviso); });
     return true;
   }
 
@@ -89,8 +79,8 @@ class walker {
     for (const open_condition& open : c.take_conditions()) {
       const bool stretches = open.stretched.is_known();
       if (stretches && (known.is_hidden(open.stretched) || known.is_hidden(open.gap))) continue;
-      if (stretches && is_cautious_) {
-        if (!known.simplify(open.gap).is(0)) add_proviso({relation_text(open.gap, true), by, "unless a side is 1"});
+      if (stretches && is_cautious) {
+        if (!known.simplify(open.gap).is(0)) add_proviso(relation_text(open.gap, true), by, "unless a side is 1");
         continue;
       }
       const int before = known.version();
@@ -109,8 +99,7 @@ class walker {
         .kind = needed.is_equation ? error_kind::size : error_kind::lower_bound,
         .note = text::of("it needs ", relation_text(needed.gap, needed.is_equation), ", which no sizes meet")};
     for (const listed_requirement& earlier : requirement_list(known).all) {
-      const formulas names = needed.gap.names();
-      if (std::none_of(names.begin(), names.end(), [&](formula name) { return earlier.gap.mentions(name); })) continue;
+      if (std::ranges::none_of(needed.gap.names(), [&](formula name) { return earlier.gap.mentions(name); })) continue;
       why.hint.append(why.hint.empty() ? "" : ", and ", earlier.by.node.empty() ? earlier.by.op : earlier.by.node,
                       " needs ", earlier.relation);
     }
@@ -128,14 +117,14 @@ class walker {
     warnings.push_back({.kind = kind, .node = by.node, .rule = by.op, .note = note});
   }
 
-  void add_proviso(proviso made) {
+  void add_proviso(const text& relation, const asker& by, const text& condition) {
     is_complete = false;
-    provisos.push_back(std::move(made));
+    provisos.push_back({relation, by.node, by.op, condition});
   }
 
   // Infers a graph within the running one.
   bool run_graph(const asker& by, const graph& body, const values& inputs, values& outputs) {
-    if (depth_ == limits::onnx_nesting) return fail(by, model_reader::too_deep());
+    if (depth_ == limits::onnx_nesting) return fail(by, nested_too_deep());
     const std::size_t outer = hidden_by_scope_.size();
     ++depth_;
     for (std::size_t i = 0; i < body.inputs.size(); ++i) {
@@ -185,7 +174,7 @@ class walker {
   }
 
   bool define_initializers(const graph& g) {
-    return std::all_of(g.initializers.begin(), g.initializers.end(), [this](const constant& tensor) {
+    return std::ranges::all_of(g.initializers, [this](const constant& tensor) {
       define(tensor.name, constant_value(tensor));
       return collect({file.name_of(tensor.name), {}});
     });
@@ -230,7 +219,7 @@ class walker {
   }
 
   bool run_nodes(const graph& g) {
-    return std::all_of(g.nodes.begin(), g.nodes.end(), [this](const node_record& record) { return run_node(record); });
+    return std::ranges::all_of(g.nodes, [this](const node_record& record) { return run_node(record); });
   }
 
   std::vector<attribute> with_references_resolved(const std::vector<attribute>& own) const {
@@ -246,11 +235,11 @@ class walker {
   bool run_node(const node_record& record) {
     asker by{record.name, record.op, ++order_};
     if (!call_.path.empty()) by.node = labels_.emplace_back(text::of(excerpt(call_.path), '/', record.name));
-    const bool has_references = std::any_of(record.attributes.begin(), record.attributes.end(),
-                                            [](const attribute& a) { return !a.reference.empty(); });
+    const bool has_references =
+        std::ranges::any_of(record.attributes, [](const attribute& a) { return !a.reference.empty(); });
     const std::vector<attribute> resolved =
         has_references ? with_references_resolved(record.attributes) : std::vector<attribute>();
-    node n{c, known, record, has_references ? resolved : record.attributes, opset_, is_cautious_};
+    node n{c, known, record, has_references ? resolved : record.attributes, opset_, is_cautious};
     for (const name_id input : record.inputs) n.inputs.push_back(read(input));
     while (!n.inputs.empty() && !n.inputs.back().shape) n.inputs.pop_back();
     n.results.resize(record.outputs.size(), {});
@@ -322,8 +311,8 @@ class walker {
     const auto has_values = [](const value& input) { return input.known != nullptr; };
     const auto is_ranked = [](const value& v) { return !v.shape || v.shape.rank(); };
     const bool creates_values = (line.needs & creates) != 0;
-    if (creates_values || (std::any_of(n.inputs.begin(), n.inputs.end(), has_values) && is_ranked(n.results[0]) &&
-                           std::all_of(n.inputs.begin(), n.inputs.end(), is_ranked))) {
+    if (creates_values || (std::ranges::any_of(n.inputs, has_values) && is_ranked(n.results[0]) &&
+                           std::ranges::all_of(n.inputs, is_ranked))) {
       for (value& input : n.inputs) input = settled(std::move(input));
       line.fold(n);
     }
@@ -370,7 +359,6 @@ class walker {
   std::optional<bool> infer_control_flow(node& n, const asker& by);
 
   const registry* user_rules_;
-  bool is_cautious_;
   int64_t opset_;
   call_site call_;
   int depth_ = 0;

@@ -73,7 +73,12 @@ inline void keep_value(node& n) {
 
 inline void map_elements(node& n, const auto& f) {
   const tensor_view x = n.view(0);
-  if (x.elements() != nullptr) n.list_result([&](const integers& index) { return f(x.at(index), x.element); });
+  if (x.elements() != nullptr) n.list_result([&](const integers& index) { return f(x.at(index)); });
+}
+
+template <unary_op Op>
+void fold_each(node& n) {
+  map_elements(n, [&](const scalar& x) { return calculator(n.known).apply(Op, x, n.inputs[0].shape.element()); });
 }
 
 // Sums of ramps are ramps, and so are their multiples.
@@ -123,21 +128,17 @@ inline void fold_pair(node& n, binary_op op, const tensor_view& a, const tensor_
 }
 
 // Of an operator with any number of inputs.
-inline void fold_inputs(node& n, binary_op op) {
+template <binary_op Op>
+void fold_by(node& n) {
   value so_far = n.inputs[0];
   if (n.inputs.size() == 1) keep_value(n);
   for (int i = 1; i < n.inputs.size(); so_far = n.results[0], ++i) {
     n.results[0].known = nullptr;
-    fold_pair(n, op, n.view(so_far), n.view(i));
+    fold_pair(n, Op, n.view(so_far), n.view(i));
   }
 }
 
-template <binary_op Op>
-void fold_by(node& n) {
-  fold_inputs(n, Op);
-}
-
-inline void fold_mod(node& n) { fold_inputs(n, n.flag("fmod") ? binary_op::remainder : binary_op::modulo); }
+inline void fold_mod(node& n) { n.flag("fmod") ? fold_by<binary_op::remainder>(n) : fold_by<binary_op::modulo>(n); }
 
 inline void fold_clip(node& n) {
   if (n.opset < 11) return;
@@ -170,7 +171,7 @@ inline void fold_cast(node& n) {
   const element_type from = n.inputs[0].shape.element();
   const element_type to = n.result_element();
   if (from == to || (from == element_type::i32 && to == element_type::i64)) return keep_value(n);
-  map_elements(n, [&](const scalar& x, element_type) { return calculator(n.known).cast(x, from, to); });
+  map_elements(n, [&](const scalar& x) { return calculator(n.known).cast(x, from, to); });
   if (n.inputs[0].known && n.inputs[0].known->slope && (has_reals(from) || has_reals(to)))
     n.set_result(*n.inputs[0].known->slope);
   const std::optional<extent> ends = n.view(0).bounds();
@@ -178,56 +179,9 @@ inline void fold_cast(node& n) {
   if (!n.results[0].known && to == element_type::i32 && fits) keep_value(n);
 }
 
-inline scalar constant_like(int number, element_type type) {
-  return has_reals(type) ? scalar{.real = number} : scalar{number};
-}
-
 inline void fold_neg(node& n) {
-  const contents zero{.elements = scalars{constant_like(0, n.result_element())}};
+  const contents zero{.elements = scalars{zero_of(n.result_element())}};
   fold_pair(n, binary_op::subtract, {{}, n.result_element(), &zero}, n.view(0));
-}
-
-inline void fold_abs(node& n) {
-  map_elements(n, [&](const scalar& x, element_type type) {
-    calculator by(n.known);
-    return by.combine(binary_op::max, x, by.combine(binary_op::subtract, constant_like(0, type), x, type), type);
-  });
-}
-
-inline void fold_relu(node& n) {
-  map_elements(n, [&](const scalar& x, element_type type) {
-    return calculator(n.known).combine(binary_op::max, x, constant_like(0, type), type);
-  });
-}
-
-inline void fold_reciprocal(node& n) {
-  map_elements(n, [&](const scalar& x, element_type type) {
-    return calculator(n.known).combine(binary_op::divide, {.real = 1}, x, type);
-  });
-}
-
-inline void fold_sign(node& n) {
-  map_elements(n, [](const scalar& x, element_type type) {
-    return has_reals(type) ? scalar() : scalar{max_of(min_of(x.whole, 1), -1)};
-  });
-}
-inline void fold_not(node& n) {
-  map_elements(n, [](const scalar& x, element_type) { return scalar{1 - x.whole}; });
-}
-inline void fold_floor(node& n) {
-  map_elements(n, [](const scalar& x, element_type) { return calculator::floor(x); });
-}
-inline void fold_ceil(node& n) {
-  map_elements(n, [](const scalar& x, element_type) { return calculator::ceil(x); });
-}
-inline void fold_round(node& n) {
-  map_elements(n, [](const scalar& x, element_type) {
-    if (x.real) return scalar{.real = std::nearbyint(*x.real)};
-    return x.divisor.is(1) ? x : scalar();
-  });
-}
-inline void fold_sqrt(node& n) {
-  map_elements(n, [&](const scalar& x, element_type type) { return calculator(n.known).square_root(x, type); });
 }
 
 inline constexpr std::string_view unary = "(X: E?) -> Y: E?";
@@ -241,18 +195,18 @@ inline constexpr operator_rule elementwise_operators[] = {
      "Sigmoid Sin Sinh Softplus Softsign Swish Tan Tanh ThresholdedRelu",
      unary, floats, same_shape},
     {"Erf Shrink", unary, numbers, same_shape},
-    {"Abs", unary, numbers, same_shape, fold_abs},
+    {"Abs", unary, numbers, same_shape, fold_each<unary_op::abs>},
     {"Neg", unary, numbers, same_shape, fold_neg},
-    {"Relu", unary, numbers, same_shape, fold_relu},
-    {"Sign", unary, numbers, same_shape, fold_sign},
-    {"Ceil", unary, floats, same_shape, fold_ceil},
-    {"Floor", unary, floats, same_shape, fold_floor},
-    {"Round", unary, floats, same_shape, fold_round},
-    {"Sqrt", unary, floats, same_shape, fold_sqrt},
-    {"Reciprocal", unary, floats, same_shape, fold_reciprocal},
+    {"Relu", unary, numbers, same_shape, fold_each<unary_op::relu>},
+    {"Sign", unary, numbers, same_shape, fold_each<unary_op::sign>},
+    {"Ceil", unary, floats, same_shape, fold_each<unary_op::ceil>},
+    {"Floor", unary, floats, same_shape, fold_each<unary_op::floor>},
+    {"Round", unary, floats, same_shape, fold_each<unary_op::round>},
+    {"Sqrt", unary, floats, same_shape, fold_each<unary_op::square_root>},
+    {"Reciprocal", unary, floats, same_shape, fold_each<unary_op::reciprocal>},
     {"Identity", unary, creates, same_shape, keep_value},
     {"Hardmax LogSoftmax LpNormalization Softmax", unary, floats, along_an_axis},
-    {"Not", "(X: bool?) -> Y: bool?", plain, same_shape, fold_not},
+    {"Not", "(X: bool?) -> Y: bool?", plain, same_shape, fold_each<unary_op::logical_not>},
     {"BitwiseNot", "(X: int?) -> Y", plain, same_shape},
     {"IsInf IsNaN", "(X) -> Y: bool?", floats, same_shape},
     {"RegexFullMatch", "(X: string?) -> Y: bool?", plain, same_shape},

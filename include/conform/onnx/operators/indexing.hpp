@@ -12,7 +12,7 @@ inline void require_within(node& n, dim_handle size, int i, int column = -1) {
   const tensor_view indices = n.view(i);
   const std::optional<extent> ends = indices.bounds(column);
   const auto may_be_empty = [&](formula f) { return f.is(0) || n.known.is_hidden(f); };
-  if (!ends || std::any_of(indices.dims.begin(), indices.dims.end(), may_be_empty)) return;
+  if (!ends || std::ranges::any_of(indices.dims, may_be_empty)) return;
   const formula high = n.known.simplify(ends->high);
   const formula low = n.known.simplify(ends->low);
   if (high.is_known()) n.c.require_at_least(size, n.c.let("index", n.dim(high)) + 1, "every index must lie within it");

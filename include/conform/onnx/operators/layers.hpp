@@ -36,9 +36,7 @@ inline void gemm(node& n) {
 
 inline void einsum(node& n) {
   n.require_attribute("equation");
-  small_vector<shape_handle, 8> operands;
-  for (int i = 0; i < n.inputs.size(); ++i) operands.push_back(n.in(i));
-  n.out(0, n.c.call(ops::einsum.with({.equation = n.string("equation")}), operands)[0]);
+  n.out(0, n.c.call(ops::einsum.with({.equation = n.string("equation")}), n.all_in())[0]);
 }
 
 // ---- Normalisations
@@ -88,9 +86,7 @@ void recurrence(node& n) {
       .direction = static_cast<rnn_direction>(n.choice("direction", {"forward", "reverse", "bidirectional"})),
       .layout = n.integer("layout", 0)};
   if (n.has("hidden_size")) options.hidden_size = n.integer("hidden_size");
-  small_vector<shape_handle, 8> operands;
-  for (int i = 0; i < n.inputs.size(); ++i) operands.push_back(n.in(i));
-  const shape_list outputs = n.c.call(Rule.with(options), operands);
+  const shape_list outputs = n.c.call(Rule.with(options), n.all_in());
   for (int i = 0; i < outputs.size(); ++i) n.out(i, outputs[i]);
 }
 

@@ -35,7 +35,7 @@ inline void require_name_by_name(node& n, const formulas& before, const formulas
     gaps.push_back(product[0] * (want / shared) - product[1] * (have / shared));
   }
   const auto all_have = [&](int sign) {
-    return std::all_of(gaps.begin(), gaps.end(), [&](formula gap) { return n.known.proves(gap * sign); });
+    return std::ranges::all_of(gaps, [&](formula gap) { return n.known.proves(gap * sign); });
   };
   if (gaps.size() < 2 || !balance[0].is(balance[1]) || (!all_have(1) && !all_have(-1))) return;
   for (const formula gap : gaps) n.c.merge(0, n.dim(gap));
@@ -52,8 +52,7 @@ inline void reshape(node& n) {
   }
   const formulas before = n.c.formulas_of(x);
   const auto is_computed = [](formula f) { return f.is_symbolic() && !f.is_name(); };
-  if (std::any_of(before.begin(), before.end(), is_computed) ||
-      std::any_of(target->begin(), target->end(), is_computed)) {
+  if (std::ranges::any_of(before, is_computed) || std::ranges::any_of(*target, is_computed)) {
     formulas after;
     for (const dim_handle size : sizes) after.push_back(n.c.formula_of(size));
     if (x.rank()) require_name_by_name(n, before, after);
@@ -157,11 +156,7 @@ inline void fold_transpose(node& n) {
   n.set_result(after);
 }
 
-inline void concat(node& n) {
-  small_vector<shape_handle, 8> parts;
-  for (int i = 0; i < n.inputs.size(); ++i) parts.push_back(n.in(i));
-  n.out(0, n.c.call(ops::concat.with({.axis = n.integer("axis")}), parts)[0]);
-}
+inline void concat(node& n) { n.out(0, n.c.call(ops::concat.with({.axis = n.integer("axis")}), n.all_in())[0]); }
 
 // Coordinates are joined along the last axis, where each keeps its own extent.
 inline void join_extents(node& n, const std::vector<tensor_view>& parts, int axis) {

@@ -12,11 +12,9 @@ inline void reduce_over(node& n, const integers& axes) {
   n.out(0, n.c.call(ops::reduce.with(options), {n.in(0)})[0]);
 }
 
-inline bool is_no_op(const node& n, const integers& axes) { return axes.empty() && n.flag("noop_with_empty_axes"); }
-
 inline void reduce(node& n) {
   if (const std::optional<integers> axes = n.numbers(1, "axes")) {
-    is_no_op(n, *axes) ? same_shape(n) : reduce_over(n, *axes);
+    axes->empty() && n.flag("noop_with_empty_axes") ? same_shape(n) : reduce_over(n, *axes);
   } else if (n.flag("keepdims", true) && n.in(0).rank()) {
     n.out(0, n.c.unknown_shape(n.rank(0)));
   }

@@ -87,8 +87,7 @@ inline void split_to_sequence(node& n) {
   if (is_list) {
     sizes = n.values(1).value_or(formulas());
     if (!sizes.empty()) n.c.call(ops::split.with({.axis = *axis}), {n.in(0)}, {size_argument(), n.dims(sizes)});
-    const bool are_even =
-        !sizes.empty() && std::all_of(sizes.begin(), sizes.end(), [&](formula f) { return f.is(sizes[0]); });
+    const bool are_even = !sizes.empty() && std::ranges::all_of(sizes, [&](formula f) { return f.is(sizes[0]); });
     piece.dims[*axis] = are_even ? sizes[0] : formula();
   } else {
     const formula size = n.given(1) ? n.single(1) : 1;

@@ -67,7 +67,7 @@ inline void string_split(node& n) {
 inline void tf_idf_vectorizer(node& n) {
   const integers places = n.list("ngram_indexes");
   if (places.empty()) return n.c.fail(error_kind::missing_attribute, "the attribute ngram_indexes is required");
-  const dim_handle width = n.c.add(*std::max_element(places.begin(), places.end()), 1);
+  const dim_handle width = n.c.add(*std::ranges::max_element(places), 1);
   n.out(0, n.c.replace_dim(n.c.with_rank_between(n.in(0), 1, 2), -1, width));
 }
 
