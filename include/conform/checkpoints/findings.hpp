@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 #include <string>
 #include <string_view>
@@ -132,18 +131,14 @@ class finding_list {
   }
 
   std::vector<checkpoint_finding> findings() {
-    std::vector<std::tuple<int, member, checkpoint_finding>> placed;
+    std::map<std::pair<int, member>, checkpoint_finding> placed;  // by fault, then by first member
     for (auto& [key, members] : groups_) {
       std::ranges::sort(members);
-      placed.emplace_back(std::get<0>(key), members[0], join(std::get<1>(key), members));
+      placed[{std::get<0>(key), members[0]}] = join(std::get<1>(key), members);
     }
-    std::vector<std::size_t> order(placed.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, {},
-                      [&](std::size_t i) { return std::tie(std::get<0>(placed[i]), std::get<1>(placed[i])); });
     std::vector<checkpoint_finding> out;
-    out.reserve(order.size());
-    for (const std::size_t i : order) out.push_back(std::move(std::get<2>(placed[i])));
+    out.reserve(placed.size());
+    for (auto& [place, finding] : placed) out.push_back(std::move(finding));
     return out;
   }
 

@@ -32,7 +32,7 @@ class schema_parser {
       source.remove_prefix((std::min)(source.size(), end + (source.substr(end).starts_with("\r\n") ? 2 : 1)));
       if (const result<void> status = read_line(line.substr(0, line.find('#')), number); !status) return status.error();
     }
-    if (out_.lines.empty()) return diagnostic{.kind = error_kind::syntax, .note = "the schema names no tensor"};
+    if (out_.lines.empty()) return plain_error(error_kind::syntax, "the schema names no tensor");
     return std::move(out_);
   }
 
@@ -47,7 +47,7 @@ class schema_parser {
       if (in.failed()) return in.error();
       if (const auto earlier = out_.plain.find(name); earlier != out_.plain.end()) {
         if (out_.lines[out_.spellings[earlier->second[0]].line].shapes[0].axes == line.shapes[0].axes) continue;
-        return diagnostic{.kind = error_kind::structure, .note = text::of(shown_name(name), " is given two shapes")};
+        return plain_error(error_kind::structure, shown_name(name), " is given two shapes");
       }
       builder_.add(std::move(line), {{0, {name}, {}}});
     }

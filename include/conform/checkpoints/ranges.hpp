@@ -17,16 +17,7 @@ using schema_lists = std::map<std::size_t, std::set<int64_t>>;
 // Which indices are in one range of a schema. Where its tests have sizes that are not known, the tensors decide.
 class range_solver {
  public:
-  // Every count in `values` is known. It gains the one unknown size of the range, if only one value suits the tensors.
-  static std::vector<bool> solve(const matched_names& names, std::size_t range, schema_values& values,
-                                 const schema_lists& lists) {
-    return range_solver(names, range, values, lists).solve();
-  }
-
- private:
-  static constexpr std::size_t spare_indices = 10'000;  // beyond the number of tensors
-  static constexpr std::size_t most_candidates = 32;
-
+  // Every count in `values` is known.
   range_solver(const matched_names& names, std::size_t range, schema_values& values, const schema_lists& lists)
       : names_(names),
         id_(range),
@@ -35,6 +26,7 @@ class range_solver {
         lists_(lists),
         length_((std::min)(static_cast<std::size_t>(*values[range_.count]), names.tensors().size() + spare_indices)) {}
 
+  // `values` gains the one unknown size of the range, if only one value suits the tensors.
   std::vector<bool> solve() {
     std::set<std::size_t> unknown;
     for (const schema_relation& relation : range_.relations) {
@@ -44,7 +36,7 @@ class range_solver {
         });
       }
     }
-    const bool has_lists = std::ranges::all_of(range_.memberships, [&](auto m) { return lists_.contains(m.list); });
+    const bool has_lists = std::ranges::all_of(range_.memberships, [&](auto m) { return lists_.contains(m.variable); });
     if (has_lists && unknown.empty()) return evaluate();
     const std::vector<int> votes = count_votes();
     if (has_lists && unknown.size() == 1) return search(*unknown.begin(), votes);
@@ -54,6 +46,10 @@ class range_solver {
     return members;
   }
 
+ private:
+  static constexpr std::size_t spare_indices = 10'000;  // beyond the number of tensors
+  static constexpr std::size_t most_candidates = 32;
+
   std::vector<bool> evaluate() {
     const auto relation_holds = [&](const schema_relation& relation) {
       const std::optional<int64_t> left = evaluate_formula(names_.schema().formulas[relation.left], values_);
@@ -61,7 +57,7 @@ class range_solver {
       return left && right && relation.holds(*left, *right);
     };
     std::optional<int64_t>& index = values_[range_.count];
-    const auto list_agrees = [&](auto m) { return lists_.at(m.list).contains(*index) == m.wanted; };
+    const auto list_agrees = [&](auto m) { return lists_.at(m.variable).contains(*index) == m.wanted; };
     const std::optional<int64_t> count = index;
     std::vector<bool> members;
     for (index = 0; members.size() < length_; ++*index) {

@@ -26,7 +26,7 @@ class tensor_roster {
       if (schema_.variables[v].role == schema_variable::count && !values_[v]) values_[v] = names.count_of(v);
     }
     for (std::size_t r = 0; r < schema_.ranges.size(); ++r) {
-      members_.push_back(range_solver::solve(names, r, values_, lists));
+      members_.push_back(range_solver(names, r, values_, lists).solve());
     }
     count_tensors();
     choose_options();

@@ -40,7 +40,7 @@ class safetensors_reader {
 
   // Adds the tensors of a header, or gives the weight map of an index.
   result<weight_map> read_file(const std::filesystem::path& path) {
-    const result<header_text> header = header_reader::read(path);
+    const result<header_text> header = read_header_text(path);
     if (!header) return in_file(path, header.error());
     result<safetensors_json> json = safetensors_events::parse(header->json, !header->data_size);
     if (!json) return in_file(path, json.error());

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include "conform/checkpoints/inventory.hpp"

@@ -70,16 +70,17 @@ struct schema_relation {
   }
 };
 
+// That an option is on, or that a list holds an index; or else that it is not so.
+struct variable_test {
+  std::size_t variable;
+  bool wanted;
+};
+
 // The values of one index that pass some tests. In these, the variable `count` stands for the index.
 struct schema_range {
-  struct membership {
-    std::size_t list;  // a variable
-    bool wanted;
-  };
-
   std::size_t count = 0;
   std::vector<schema_relation> relations;
-  std::vector<membership> memberships;
+  std::vector<variable_test> memberships;
   std::string words;
 };
 
@@ -87,11 +88,6 @@ struct schema_range {
 struct range_clause {
   std::size_t range;
   int position;  // of its index in the name
-  bool wanted;
-};
-
-struct option_clause {
-  std::size_t option;
   bool wanted;
 };
 
@@ -105,7 +101,7 @@ struct schema_shape {
 struct schema_line {
   std::vector<schema_shape> shapes;  // any of which will do
   std::vector<std::size_t> indices;  // variables, in the order of the name
-  std::vector<option_clause> options;
+  std::vector<variable_test> options;
   std::vector<range_clause> ranges;
   std::optional<std::size_t> copy_flag;
   bool optional = false;

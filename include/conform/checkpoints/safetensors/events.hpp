@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,8 +33,7 @@ class safetensors_events : public json_events {
  public:
   static result<safetensors_json> parse(std::string_view source, bool may_be_index) {
     safetensors_events events(source, may_be_index);
-    const bool parsed = nlohmann::json::sax_parse(source.begin(), source.end(), &events);
-    if (!parsed) return events.fatal_;
+    if (!nlohmann::json::sax_parse(source.begin(), source.end(), &events)) return events.fatal_;
     // An index may hold anything beside its weight map.
     if (!events.out_.is_index && events.bad_entry_) return *events.bad_entry_;
     return std::move(events.out_);
@@ -134,7 +132,7 @@ class safetensors_events : public json_events {
   // Parsing goes on, since the file may yet turn out to be an index.
   bool reject(const auto&... pieces) {
     if (!bad_entry_ && !is_metadata()) {
-      bad_entry_ = diagnostic{.kind = error_kind::syntax, .note = text::of(shown_name(entry_.name), ' ', pieces...)};
+      bad_entry_ = plain_error(error_kind::syntax, shown_name(entry_.name), ' ', pieces...);
     }
     return true;
   }

@@ -40,14 +40,10 @@ inline any_shape shape_of_entry(const safetensors_entry& entry) {
 // The format has the tensors cover the `size` bytes after the header exactly. An error if they run past the end.
 inline result<std::vector<diagnostic>> check_layout(const std::vector<safetensors_entry>& entries, int64_t size) {
   std::vector<diagnostic> problems;
-  const auto add = [&](const auto&... pieces) {
-    problems.push_back({.kind = error_kind::structure, .note = text::of(pieces...)});
-  };
+  const auto add = [&](const auto&... pieces) { problems.push_back(plain_error(error_kind::structure, pieces...)); };
   std::vector<const safetensors_entry*> placed;
   for (const safetensors_entry& entry : entries) {
-    if (!entry.data_offsets) {
-      return diagnostic{.kind = error_kind::syntax, .note = text::of(shown_name(entry.name), " has no data_offsets")};
-    }
+    if (!entry.data_offsets) return plain_error(error_kind::syntax, shown_name(entry.name), " has no data_offsets");
     placed.push_back(&entry);
   }
   std::ranges::sort(placed, {}, [](const safetensors_entry* e) { return std::tie(*e->data_offsets, e->name); });
