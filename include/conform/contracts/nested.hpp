@@ -3,7 +3,6 @@
 #include "conform/types/rule.hpp"
 
 #include <array>
-#include <boost/mp11/algorithm.hpp>
 #include <cstddef>
 #include <optional>
 #include <source_location>
@@ -16,19 +15,6 @@
 // Nested state: tuples, Hana maps, structs adapted to Hana, optionals, vectors and string maps of tensors or shapes.
 // Anything else is a leaf that is not a tensor.
 namespace CONFORM_NAMESPACE {
-namespace detail {
-
-constexpr void add_child(shape_tree& tree, std::string_view name, shape_tree child) {
-  tree.kind() == tree_kind::record ? tree.insert(name, std::move(child)) : tree.push_back(std::move(child));
-}
-
-template <class T>
-constexpr shape_tree empty_tree() {
-  if (is_record<T>) return shape_tree::record();
-  return shape_tree::list();
-}
-
-}  // namespace detail
 
 // The shapes of a structure. An empty optional, and an undefined tensor, are absent.
 template <class T>
@@ -48,7 +34,7 @@ constexpr shape_tree shape_tree_of(const T& structure) {
   } else if constexpr (kind == other) {
     return shape_tree::other();
   } else {
-    shape_tree made = detail::empty_tree<T>();
+    shape_tree made = detail::empty_tree(detail::is_record<T>);
     detail::for_each_child(structure, [&](std::string_view name, const auto& child) {
       detail::add_child(made, name, shape_tree_of(child));
     });
@@ -94,7 +80,7 @@ constexpr shape_tree tree_of_type(int& budget) {
     if (std::same_as<leaf, refuted_shape> || may_be_absent<T>) return shape_tree::other();
     return as_any_shape(describe<leaf>::argument);
   } else if constexpr (kind == nesting::fields || kind == nesting::items) {
-    shape_tree made = empty_tree<T>();
+    shape_tree made = empty_tree(is_record<T>);
     [&]<class... Part>(std::type_identity<std::tuple<Part...>>) {
       (add_child(made, Part::name(), tree_of_type<std::remove_cvref_t<decltype(Part::value)>>(budget)), ...);
     }(std::type_identity<decltype(parts_of(std::declval<const T&>()))>());

@@ -76,7 +76,7 @@ class leaf_mapper {
   constexpr shape_tree tree(const Tree& x) const {
     if (x.kind() == tree_kind::leaf) return shape_tree_of(function_(x.shape()));
     if (x.kind() < tree_kind::list) return x;
-    shape_tree out = either(x.kind() == tree_kind::list, shape_tree::list(), shape_tree::record());
+    shape_tree out = empty_tree(x.kind() == tree_kind::record);
     for (int i = 0; i < x.size(); ++i) add_child(out, x.name(i), tree(x[i]));
     return out;
   }

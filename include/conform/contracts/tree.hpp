@@ -238,6 +238,15 @@ using tree_leaves = small_vector<tree_leaf>;
 
 namespace detail {
 
+constexpr shape_tree empty_tree(bool is_record) {
+  if (is_record) return shape_tree::record();
+  return shape_tree::list();
+}
+
+constexpr void add_child(shape_tree& tree, std::string_view name, shape_tree child) {
+  tree.kind() == tree_kind::record ? tree.insert(name, std::move(child)) : tree.push_back(std::move(child));
+}
+
 constexpr void collect_leaves(const shape_tree& tree, std::string_view path, tree_leaves& out) {
   if (tree.kind() == tree_kind::leaf) out.push_back({path, tree.shape()});
   for (int i = 0; i < tree.size(); ++i) collect_leaves(tree[i], tree.path_of(i, path), out);
@@ -257,14 +266,8 @@ class tree_comparison {
 
   constexpr result<void> structure(const shape_tree& expected, const shape_tree& actual, std::string_view path) const {
     if (is_skipped(expected, actual)) return {};
-    text difference;
-    if (expected.kind() == tree_kind::record && actual.kind() == tree_kind::record) {
-      if (const shape_tree* missing = stray_field(expected, actual)) {
-        difference = text::of(expected.path_of(static_cast<int>(missing - expected.begin()), path), " is missing");
-      } else if (const shape_tree* extra = stray_field(actual, expected)) {
-        difference = text::of(actual.path_of(static_cast<int>(extra - actual.begin()), path), " is not expected");
-      }
-    }
+    text difference = stray_field(expected, actual, path, " is missing");
+    if (difference.empty()) difference = stray_field(actual, expected, path, " is not expected");
     if (expected.kind() != actual.kind() || expected.size() != actual.size() || !difference.empty()) {
       return diagnostic{.kind = error_kind::structure,
                         .rule = text::of("wrong structure for ", subject(path)),
@@ -292,12 +295,14 @@ class tree_comparison {
     return expected.kind() == tree_kind::list ? actual[i] : actual[expected.name(i)];
   }
 
-  // The first field of `a` that `b` lacks.
-  static constexpr const shape_tree* stray_field(const shape_tree& a, const shape_tree& b) {
+  // The path of the first field of `a` that `b` lacks, then `verdict`. Empty unless both are records.
+  static constexpr text stray_field(const shape_tree& a, const shape_tree& b, std::string_view path,
+                                    const char* verdict) {
+    if (a.kind() != tree_kind::record || b.kind() != tree_kind::record) return {};
     for (int i = 0; i < a.size(); ++i) {
-      if (b.find(a.name(i)) == nullptr) return &a[i];
+      if (b.find(a.name(i)) == nullptr) return text::of(a.path_of(i, path), verdict);
     }
-    return nullptr;
+    return {};
   }
 
   constexpr result<void> leaves(const shape_tree& expected, const shape_tree& actual, std::string_view path) {

@@ -13,6 +13,17 @@
 
 // Layers without state. Their options give the names of their parameters, and an empty name leaves out a bias.
 namespace CONFORM_NAMESPACE {
+namespace layers {
+
+struct dense_options {
+  layer_size input_width{};  // that of the input if unset
+  std::string_view weight = "w";
+  std::string_view bias = "b";
+  bool output_major = false;  // the weight is [units,inputs] as in PyTorch, not [inputs,units]
+};
+
+}  // namespace layers
+
 namespace detail {
 
 // Parameters take the type of the activations, so no rule would object to integers.
@@ -29,21 +40,6 @@ constexpr shape_handle floating(layers::trace& t, shape_handle x) {
 constexpr shape_handle optional_parameter(layers::trace& t, std::string_view name, dim_handle size) {
   return name.empty() ? shape_handle() : t.parameter(name, {size});
 }
-
-}  // namespace detail
-
-namespace layers {
-
-struct dense_options {
-  layer_size input_width{};  // that of the input if unset
-  std::string_view weight = "w";
-  std::string_view bias = "b";
-  bool output_major = false;  // the weight is [units,inputs] as in PyTorch, not [inputs,units]
-};
-
-}  // namespace layers
-
-namespace detail {
 
 // torch.nn.Linear without a bias.
 inline constexpr layers::dense_options torch_linear{.weight = "weight", .bias = "", .output_major = true};

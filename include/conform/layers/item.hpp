@@ -46,15 +46,14 @@ class item {
   constexpr shape_tree snapshot() const {
     if (!*this) return {};
     if (is_tensor()) return tensor_.snapshot();
-    shape_tree out = shape_tree::list();
-    if (!is_list_) out = shape_tree::record();
+    shape_tree out = detail::empty_tree(!is_list_);
     for (int i = 0; i < count_; ++i) {
       // The copies of a layer share one item, and spelling its sizes is the dear part.
       const bool repeats = i > 0 && same_handle((*this)[i].tensor_, (*this)[i - 1].tensor_);
       shape_tree child;
       if (repeats) child = out[i - 1];
       if (!repeats) child = (*this)[i].snapshot();
-      is_list_ ? out.push_back(std::move(child)) : out.insert(key(i), std::move(child));
+      detail::add_child(out, key(i), std::move(child));
     }
     return out;
   }

@@ -132,12 +132,10 @@ class item_operations {
     }
     if (a.kind() != tree_kind::leaf) return true;
     const any_shape& x = a.shape();
-    const any_shape& y = b.shape();
-    const int rank = x.rank().value_or(-1);
-    if (rank < 0 || rank != y.rank() || x.element() != y.element()) return false;
-    for (int i = 0; i < rank; ++i) {
+    if (!x.rank() || x != b.shape()) return false;
+    for (int i = 0; i < x.rank(); ++i) {
       const std::string_view symbol = x.symbol(i);
-      if (x[i] != y[i] || symbol != y.symbol(i)) return false;
+      if (symbol != b.shape().symbol(i)) return false;
       if (symbol.empty() ? !x[i] : symbol.find('?') != std::string_view::npos) return false;
     }
     return true;

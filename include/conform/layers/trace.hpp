@@ -3,7 +3,6 @@
 #include "conform/types/rule.hpp"
 
 #include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string_view>
 #include <utility>

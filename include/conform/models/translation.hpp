@@ -2,9 +2,6 @@
 
 #include "conform/types/rule.hpp"
 
-#include <cstdint>
-#include <string_view>
-
 #include "conform/layers.hpp"
 #include "conform/rules/regroup.hpp"
 #include "conform/rules/selection.hpp"
