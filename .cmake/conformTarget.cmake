@@ -39,6 +39,9 @@ if(NOT TARGET conform::conform)
 
   add_library(conform::conform INTERFACE IMPORTED)
   target_compile_features(conform::conform INTERFACE cxx_std_20)
+  # Not cuda_std_20, which CMake knows for nvcc only from 3.25.2 on.
+  target_compile_options(conform::conform INTERFACE
+    "$<$<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<NOT:$<BOOL:$<TARGET_PROPERTY:CUDA_STANDARD>>>>:-std=c++20>")
   target_include_directories(conform::conform INTERFACE "${conform_INCLUDE_DIR}")
   if(TARGET Boost::headers)
     target_link_libraries(conform::conform INTERFACE Boost::headers)

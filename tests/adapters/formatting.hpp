@@ -1,6 +1,7 @@
 #pragma once
 
 #include <conform/core.hpp>
+#include <conform/inference/registry.hpp>
 #include <conform/rules/matmul.hpp>
 #include <doctest/doctest.h>
 #include <ostream>

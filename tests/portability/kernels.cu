@@ -28,6 +28,8 @@ __global__ void scale(float* x, Tokens shape) {
   if (blockIdx.x < batch * steps) x[blockIdx.x * width + threadIdx.x] *= 2;
 }
 
+void scale_on_device(float* x, Tokens shape) { scale<<<shape[0] * shape[1], 128>>>(x, shape); }
+
 constexpr void keep_rows(context& c) { c.set_output(0, c.subshape(c.input(0), 0, 1)); }
 constexpr auto rows_of = rule<"rows_of(x) -> y", keep_rows>;
 static_assert(std::same_as<infer_t<rows_of, Tokens>, shape_t<"[B]">> && std::is_empty_v<decltype(rows_of)>);
@@ -64,7 +66,6 @@ __global__ void generic(std::int64_t* out, Shape shape) {
 
 void launch(std::int64_t* out, Tokens shape, Rows rows) {
   by_name<<<1, 128>>>(out, shape);
-  scale<<<shape[0] * shape[1], 128>>>(rows.data(), shape);
   by_pointer<<<1, 128>>>(rows);
   generic<<<1, 128>>>(out, without_names(shape));
 }

@@ -133,6 +133,11 @@ TEST_CASE("a 0 hides no other condition") {
   CHECK(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{6}));
   CHECK_FALSE(f.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?]">{7}));
 
+  // The sum defines A, so no product may give it another value.
+  constexpr auto sum = rule<"sum(x: [B, C*A], y: [A*B, C+A]) -> [B]">;
+  CHECK(sum.fits(shape_t<"[?,0]">{1}, shape_t<"[0,4]">{}));
+  CHECK_FALSE(sum.fits(shape_t<"[?,?]">{1, 0}, shape_t<"[?,4]">{3}));
+
   // C and B must change together.
   constexpr auto two = rule<"two(x: [A, A*B, A*C], y: [C%B]) -> [A]">;
   CHECK(two.fits(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}));

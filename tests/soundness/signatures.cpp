@@ -78,8 +78,11 @@ std::optional<std::string> random_signature::shape_at(const pattern& p, words pa
 }
 
 bool random_signature::multiplies_by_zero(const values& v) const {
-  return std::ranges::any_of(
-      terms_, [&](const term& t) { return t.op == '*' && (evaluate(t.left, v) == 0 || evaluate(t.right, v) == 0); });
+  // A remainder is a product too: 3*C % (B*C) is C * (3%B).
+  for (std::size_t i = 0; i < terms_.size(); ++i) {
+    if ((terms_[i].op == '*' || terms_[i].op == '%') && evaluate(i, v) == 0) return true;
+  }
+  return false;
 }
 
 // So it is if each variable is an axis by itself. Without division, a larger value can only be multiplied by 0.

@@ -3,15 +3,18 @@ import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
 def run(command):
+    start = time.monotonic()
     done = subprocess.run(command, shell=True, capture_output=True, text=True)
     if done.returncode != 0:
         print(f"FAILED: {command}\n{done.stdout}{done.stderr}", file=sys.stderr)
-    return {"name": command, "result": "OK" if done.returncode == 0 else "FAIL", "stdout": done.stdout}
+    result = "OK" if done.returncode == 0 else "FAIL"
+    return {"name": command, "result": result, "stdout": done.stdout, "duration": time.monotonic() - start}
 
 
 with ThreadPoolExecutor(int(os.environ.get("CONFORM_JOBS", os.cpu_count()))) as pool:

@@ -21,6 +21,8 @@ TEST_CASE("a structured binding gives the dimensions of a shape") {
   static_assert(std::same_as<decltype(steps), const dim_t<"T">> && std::same_as<decltype(width), const dim_t<"128">>);
   CHECK(to_string(batch * steps) == "B*T=14");
   CHECK(width == 128);
+  CHECK_THROWS_WITH((batch * steps + 3) / 4, doctest::Contains("use floor_div to round down"));
+  CHECK_THROWS_WITH(batch - 3, doctest::Contains("use value() for a plain integer"));
 
   const auto& [rows, columns] = shape_t<"f32[?, 3]">{5};
   CHECK(rows * columns == 15);
@@ -94,8 +96,8 @@ TEST_CASE("a result chains as std::expected does") {
   CHECK_FALSE(bad.transform([&](const auto&) { ++calls; }).and_then([&] { return result<int>(++calls); }));
   CHECK(calls == 2);
 
-  CHECK((bad.or_else([&](const diagnostic&) { return good; }) == good));
-  CHECK((good.or_else([&](const diagnostic&) { return bad; }) == good));
+  CHECK((bad.or_else([&](const diagnostic&) { return project(Tokens{2, 7}); }) == good));
+  CHECK((good.or_else([](const diagnostic& error) { return error; }) == good));
 }
 
 TEST_CASE("a result that is a temporary gives up its value") {

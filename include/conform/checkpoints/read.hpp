@@ -5,12 +5,12 @@
 #include <string_view>
 #include <utility>
 
+#include "conform/checkpoints/check.hpp"
 #include "conform/checkpoints/config_json.hpp"
 #include "conform/checkpoints/gguf.hpp"
 #include "conform/checkpoints/safetensors.hpp"
-#include "conform/checkpoints/schema.hpp"
 
-// Every reader. Needs nlohmann-json.
+// The checker and every reader. Needs nlohmann-json.
 namespace CONFORM_NAMESPACE {
 
 // `read_gguf` or `read_safetensors`, by the content of the file.

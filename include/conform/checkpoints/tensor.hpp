@@ -19,14 +19,19 @@ struct checkpoint_tensor {
 
 namespace detail {
 
-template <class Name, class Shape>
-concept name_and_shape = std::convertible_to<const Name&, std::string_view> &&
-                         (std::convertible_to<const Shape&, any_shape> || size_range<Shape>);
+template <class Shape>
+concept shape_or_sizes = std::convertible_to<Shape, any_shape> || size_range<std::remove_cvref_t<Shape>>;
 
 template <class Entry>
-concept tensor_record = name_and_shape<decltype(Entry::name), decltype(Entry::shape)>;
+concept tensor_record = requires(const Entry& entry) {
+  { entry.name } -> std::convertible_to<std::string_view>;
+  { entry.shape } -> shape_or_sizes;
+};
 template <class Entry>
-concept tensor_pair = name_and_shape<decltype(Entry::first), decltype(Entry::second)>;
+concept tensor_pair = requires(const Entry& entry) {
+  { entry.first } -> std::convertible_to<std::string_view>;
+  { entry.second } -> shape_or_sizes;
+};
 
 }  // namespace detail
 

@@ -176,6 +176,24 @@ struct kernel_call {
 template <class Kernel, class... Types>
 concept kernel_for = with_given<kernel_call<Kernel>, Types...>::is_well_formed;
 
+template <class Rule, int Count>
+struct wrong_arguments {
+  static constexpr text words() {
+    const signature_view& signature = signature_of<typename Rule::definition>;
+    text out = text::of(signature.name, ": the kernel cannot be called with ", Count == 1 ? "this " : "these ",
+                        counted(Count, "argument"), "; the rule ", signature.arity());
+    for (int i = 0; i < signature.size_count; ++i) out.append(i > 0 ? ", " : " and then ", signature.variables[i]);
+    return out;
+  }
+};
+
+// Has a type only if the kernel does not take these arguments.
+template <class Rule, class Kernel, class... Given>
+  requires(!kernel_for<const Kernel, Given...> && !kernel_for<Kernel, Given...>)
+struct uncallable {
+  using type = std::remove_pointer_t<decltype(pieces_of<wrong_arguments<Rule, sizeof...(Given)>>())>;
+};
+
 }  // namespace detail
 
 // What `checked` gives. It checks its inputs, calls the kernel on bare tensors, and checks what that made.
@@ -209,9 +227,8 @@ class checked_function {
     return checked_function<Rule, decltype(forwarder)>(rule_, forwarder)(CONFORM_DETAIL_FORWARDED);
   }
 
-  template <class... Given>
-    requires(!detail::kernel_for<const Kernel, Given...> && !detail::kernel_for<Kernel, Given...>)
-  void operator()(Given&&...) const = delete;  // the kernel cannot be called with these arguments
+  template <class... Given, class Why = typename detail::uncallable<Rule, Kernel, Given...>::type>
+  void operator()(Given&&...) const = delete;  // `Why` says what is wrong
 
  private:
   [[no_unique_address]] Rule rule_;

@@ -241,8 +241,10 @@ class program_builder {
     pool.collect_symbols(e.expression, names);
     for (const form name : names) {
       const int dim = store_.dim_of(name);
-      const bool is_variable = store_.dims[dim].from == source::variable && dim >= first_variable;
-      if (size_of(dim) != none || (pool.kind(name) != form_kind::name && !is_variable)) continue;
+      const dim_record d = store_.dims[dim];
+      const bool is_undefined =
+          d.from == source::name || (d.from == source::variable && dim >= first_variable && d.a < 0);
+      if (!is_undefined || size_of(dim) != none) continue;
       const auto [cofactor, rest] = pool.split(e.expression, name);
       if (cofactor == no_form || pool.is_zero(cofactor) || !(any_factor || pool.is_rational(cofactor))) continue;
       // size * scale = step * name + base, all whole

@@ -436,7 +436,7 @@ class solver : public store {
   // A product whose factors are left open still has the size of its axis: where B*T is N, 2*B*T is 2*N.
   constexpr form by_products(form f) {
     constexpr int most_consulted = 16;
-    for (int i = conditions.size(); i-- > 0 && i + most_consulted >= conditions.size() && f != no_form;) {
+    for (int i = conditions.size() - 1; i >= 0 && i + most_consulted >= conditions.size() && f != no_form; --i) {
       const condition c = conditions[i];
       if (c.frame != frame || !pool[f].has_unknown) break;
       if (!c.is_product || !c.open) continue;

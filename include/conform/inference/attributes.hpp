@@ -232,9 +232,8 @@ class attributes {
 
   static constexpr diagnostic unknown_attribute(std::string_view name, const small_vector<std::string_view>& names) {
     diagnostic out{.kind = error_kind::unknown_attribute, .note = text::of("unknown attribute ", name)};
-    if (const std::string_view closest = detail::nearest(name, names); !closest.empty()) {
-      out.hint = text::of("did you mean ", closest, '?');
-    } else {
+    out.hint = detail::did_you_mean(name, names);
+    if (out.hint.empty()) {
       out.hint = names.empty() ? "it has no attributes" : "it has ";
       for (int i = 0; i < names.size(); ++i) out.hint.append(i > 0 ? ", " : "", names[i]);
     }

@@ -104,7 +104,7 @@ class replay {
     for (int i = 0; i < all.count; ++i) {
       const step s = program.steps[i];
       if (s.kind >= step_kind::compute) states[i] = states[s.a] > states[s.b] ? states[s.a] : states[s.b];
-      if (states[i] == valid && !is_solved && i >= promises && all.is_free(i, values.data())) states[i] = open;
+      if (states[i] == valid && !is_solved && all.is_free(i, values.data())) states[i] = open;
       if (states[i] != valid || all.run_step(i, inputs.data(), values.data())) continue;
       if (i < promises) return c_.fail(error_kind::size, "the real sizes disagree with each other");
       if (unsolvable < 0 && i < purposes.size()) unsolvable = purposes[i];
@@ -125,6 +125,7 @@ class replay {
     }
     if (unsolvable >= 0) e_.dims[e_.conditions[unsolvable].other.dim].expression = unbound;
     test_conditions(overflowed, unsolvable);
+    if (!is_solved) c_.fail(error_kind::unknown_size, "no values of the names were found that give the real sizes");
   }
 
   constexpr void test_conditions(int overflowed, int unsolvable) {

@@ -72,8 +72,7 @@ constexpr void bind_options(Options& options, const erased_rule& rule, context& 
 // A rule without options still has to refuse attributes and sizes.
 constexpr void run_without_options(const erased_rule& rule, context& c, size_arguments sizes, const rule_body* body) {
   no_options none{};
-  if (!rule.attributes.empty() || !sizes.empty() || rule.signature->size_count > 0)
-    bind_options(none, rule, c, sizes);
+  if (!rule.attributes.empty() || !sizes.empty() || rule.signature->size_count > 0) bind_options(none, rule, c, sizes);
   if (!c.failed()) access::run_signature(c, body);
 }
 

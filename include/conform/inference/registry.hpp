@@ -78,8 +78,7 @@ struct rule_table;
 template <class Names>
 constexpr diagnostic unknown_rule(std::string_view name, const Names& names) {
   text hint = synonym_hint(name, names);
-  if (const std::string_view closest = nearest(name, names); hint.empty() && !closest.empty())
-    hint = text::of("did you mean ", closest, '?');
+  if (hint.empty()) hint = did_you_mean(name, names);
   return {.kind = error_kind::unknown_rule,
           .note = either(!name.empty(), text::of("no rule is named ", excerpt(name)), "the name of the rule is empty"),
           .hint = hint};

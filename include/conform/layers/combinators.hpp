@@ -104,7 +104,9 @@ template <layer_like... Layers>
 class branch : public layer {
  public:
   constexpr explicit branch(const Layers&... parts, site where = site::current())
-      : layer("branch", {detail::largest(std::initializer_list<int>{parts.arity().inputs...}), (parts.arity().outputs + ...)}, where, ""),
+      : layer("branch",
+              {detail::largest(std::initializer_list<int>{parts.arity().inputs...}), (parts.arity().outputs + ...)},
+              where, ""),
         parts_(parts...) {}
 
   constexpr data_stack forward(auto& t, const data_stack& in) const {

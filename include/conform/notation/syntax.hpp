@@ -23,10 +23,10 @@ struct size_token {
 struct size_syntax {
   int first = 0;  // its tokens are [first, end)
   int end = 0;
-  int64_t pinned = -1;      // the 32 of `B=32`, or -1
-  int variable = -1;        // in a signature: the variable that it is and no more, or -1
-  int64_t bound = -1;  // the 2048 of `T<=2048`
-  int first_part = 0;  // of an ordered axis such as `(H E)`, whose tokens are those of H*E
+  int64_t pinned = -1;  // the 32 of `B=32`, or -1
+  int variable = -1;    // in a signature: the variable that it is and no more, or -1
+  int64_t bound = -1;   // the 2048 of `T<=2048`
+  int first_part = 0;   // of an ordered axis such as `(H E)`, whose tokens are those of H*E
   int part_count = 0;
 };
 

@@ -40,10 +40,9 @@ class real_sizes {
   };
 
   static diagnostic no_such(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
-    const std::string_view closest = nearest(name, known);
     return {.kind = error_kind::unknown_attribute,
             .note = text::of("the model has no ", what, " named ", excerpt(name)),
-            .hint = closest.empty() ? text() : text::of("did you mean ", excerpt(closest), '?')};
+            .hint = did_you_mean(name, known)};
   }
 
   result<void> take_size(const onnx_size& given) {

@@ -1,5 +1,9 @@
 #pragma once
 
+#if !defined(__cpp_concepts) || __cpp_concepts < 201907L
+#error "conform needs C++20: compile with -std=c++20 or later"
+#endif
+
 // Every built-in and attribute of GCC and Clang that conform uses, and the same in standard C++ for other compilers or
 // with CONFORM_NO_EXTENSIONS. The built-ins spare each file <atomic>, <memory> and the like, and each constant
 // evaluation a call.
@@ -62,7 +66,7 @@
 
 #if defined(__CUDACC__)
 #define CONFORM_DETAIL_DEVICE __host__ __device__  // a kernel may call it too
-#define CONFORM_DETAIL_NODISCARD  // nvcc would warn of each assignment to such a class
+#define CONFORM_DETAIL_NODISCARD                   // nvcc would warn of each assignment to such a class
 #else
 #define CONFORM_DETAIL_DEVICE
 #define CONFORM_DETAIL_NODISCARD [[nodiscard]]

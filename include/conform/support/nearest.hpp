@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "conform/support/limits.hpp"
-#include "conform/support/small_vector.hpp"
+#include "conform/support/text.hpp"
 
 namespace CONFORM_NAMESPACE::detail {
 
@@ -34,6 +34,12 @@ constexpr std::string_view nearest(std::string_view word, const Names& candidate
     }
   }
   return best;
+}
+
+// Empty if none is near enough.
+constexpr text did_you_mean(std::string_view word, const auto& candidates) {
+  const std::string_view meant = nearest(word, candidates);
+  return either(!meant.empty(), text::of("did you mean ", meant, '?'), {});
 }
 
 }  // namespace CONFORM_NAMESPACE::detail

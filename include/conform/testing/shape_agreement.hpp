@@ -40,7 +40,7 @@ struct agreement_sample {
       if (each.path == name) return each;
       names.emplace_back(each.path);
     }
-    lacks("parameter", name, detail::nearest(name, names));
+    lacks("parameter", name, detail::did_you_mean(name, names));
   }
 
   std::int64_t size(std::string_view name) const {
@@ -50,10 +50,9 @@ struct agreement_sample {
   }
 
  private:
-  [[noreturn]] static void lacks(std::string_view what, std::string_view name, std::string_view closest) {
-    detail::throw_shape_error({.kind = error_kind::misuse,
-                               .note = text::of("the layer has no ", what, " named ", name),
-                               .hint = detail::either(!closest.empty(), text::of("did you mean ", closest, '?'), {})});
+  [[noreturn]] static void lacks(std::string_view what, std::string_view name, const text& hint) {
+    detail::throw_shape_error(
+        {.kind = error_kind::misuse, .note = text::of("the layer has no ", what, " named ", name), .hint = hint});
   }
 };
 

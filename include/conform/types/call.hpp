@@ -27,7 +27,9 @@ using declared_t = std::conditional_t<
                        boost::mp11::mp_repeat_c<std::tuple<Shape>, static_cast<std::size_t>(Signature.output_count)>>>;
 
 template <class... Args>
-inline constexpr argument_descriptor descriptors[] = {describe<Args>::argument..., describe<absent>::argument};
+inline constexpr argument_descriptor descriptors[sizeof...(Args)] = {describe<Args>::argument...};
+template <>
+inline constexpr const argument_descriptor* descriptors<> = nullptr;
 
 // Where the arguments hold their run-time sizes.
 template <class... Args>

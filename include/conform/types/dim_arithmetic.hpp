@@ -20,7 +20,11 @@ template <size_op Op>
 struct size_operation {
   static constexpr std::string_view signature = "arithmetic() -> size";
   static constexpr void infer(context& c, const operands& o) {
-    c.set_output(0, c.make_shape({operate(Op, c.size(o.a), c.size(o.b))}));
+    c.reworded([&] { c.set_output(0, c.make_shape({operate(Op, c.size(o.a), c.size(o.b))})); },
+               [](diagnostic& d) {
+                 if (d.kind == error_kind::divisibility) d.hint = "use floor_div to round down";
+                 if (Op == size_op::subtract) d.hint = "use value() for a plain integer";
+               });
   }
 };
 

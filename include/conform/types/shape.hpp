@@ -44,7 +44,9 @@ constexpr bool fills(const dim_descriptor& axis) {
 }
 
 template <class... Dims>
-inline constexpr dim_descriptor dims_of[] = {describe<Dims>::dim..., {0, {}}};
+inline constexpr dim_descriptor dims_of[sizeof...(Dims)] = {describe<Dims>::dim...};
+template <>
+inline constexpr const dim_descriptor* dims_of<> = nullptr;
 
 template <class... Dims>
 struct axes_of {
