@@ -46,6 +46,7 @@ static_assert(std::is_convertible_v<dim_t<"T<=8">, dim_t<"T">> && std::is_empty_
 static_assert(error_of<ops::matmul, Tokens, shape_t<"[512, 128]">>.ends_with("its transpose would fit"));
 static_assert(!accepts<ops::flatten, shape_t<"[4611686018427387904, 2]">>);
 static_assert(accepts<op<"lstm", "input_size=128 hidden_size=H">, Tokens>);
+static_assert(error_of<op<"avg_pool", "kernel_size=[2]">, shape_t<"[3, 4, 1]">>.starts_with("avg_pool: x axis 2"));
 static_assert(may_have_shape<"[N, 4]", Matrix> && !may_have_shape<"[N]", Matrix>);
 static_assert(compare("2*(H//2)", "H") == verdict::differ);
 

@@ -141,6 +141,8 @@ TEST_CASE("a 0 hides no other condition") {
   // C and B must change together.
   constexpr auto two = rule<"two(x: [A, A*B, A*C], y: [C%B]) -> [A]">;
   CHECK(two.fits(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}));
+  constexpr auto rest = rule<"rest(x: [A, A*B, A*C]) -> [C%B]">;
+  CHECK(fails(rest.check(shape_t<"[?,?,?]">{0, 0, 0}), error_kind::unknown_size));
 }
 
 TEST_CASE("an output is what its type says, where a name that is 0 would allow another size") {

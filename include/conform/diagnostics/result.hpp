@@ -39,6 +39,7 @@ class outcome {
     if (other.error_ != nullptr) *this = outcome(*other.error_);
   }
   constexpr outcome(outcome&& other) noexcept : error_(std::exchange(other.error_, nullptr)) {}
+  // Assign `outcome()` and not `{}`, which nvcc would never destroy in a constant expression.
   constexpr outcome& operator=(outcome other) noexcept {
     std::swap(error_, other.error_);
     return *this;

@@ -93,17 +93,8 @@ struct program {
   // Whether every check can pass, with results that no 0 / 0 leaves open.
   CONFORM_DETAIL_COLD static constexpr bool passes(program p, const int64_t* inputs, int64_t* registers) {
     if (p.solve(inputs, registers) < p.count) return false;
-    for (int free = 0; free < p.count; ++free) {
-      for (int i = 0; i < p.result_count && p.is_free(free, registers); ++i) {
-        if (p.results[i] < free) continue;
-        const int64_t size = registers[p.results[i]];
-        const int64_t chosen = registers[free];
-        for (int64_t distance = 1; distance < farthest; distance = next_distance(distance)) {
-          registers[free] = chosen + distance;
-          if (p.run(inputs, registers) == p.count && registers[p.results[i]] != size) return false;
-        }
-        p.solve(inputs, registers);
-      }
+    for (int i = 0; i < p.result_count; ++i) {
+      if (p.results[i] >= 0 && p.can_change(p.results[i], registers[p.results[i]], inputs, registers)) return false;
     }
     return true;
   }
@@ -139,6 +130,24 @@ struct program {
       failed = run(inputs, registers);
     }
     return failed;
+  }
+
+  // Whether `result` can be other than `size` once a 0 / 0 is changed, or two are. `after` is one that is changed
+  // already.
+  constexpr bool can_change(int result, int64_t size, const int64_t* inputs, int64_t* registers, int after = -1) const {
+    for (int free = after + 1; free <= result; ++free) {
+      if (!is_free(free, registers)) continue;
+      const int64_t chosen = registers[free];
+      for (int64_t distance = 1; distance < farthest; distance = next_distance(distance)) {
+        registers[free] = chosen + distance;
+        if (run(inputs, registers) < count) continue;
+        if (registers[result] != size) return true;
+        if (after < 0 && distance < starts && can_change(result, size, inputs, registers, free)) return true;
+      }
+      registers[free] = chosen;
+      after < 0 ? solve(inputs, registers) : run(inputs, registers);
+    }
+    return false;
   }
 
   static constexpr int starts = 8;

@@ -15,7 +15,7 @@ constexpr result<void> context::status() const {
 constexpr result<void> context::take_status() {
   result<void> out = status();
   e_.failed = false;
-  e_.failure = {};
+  e_.failure = detail::outcome();
   return out;
 }
 

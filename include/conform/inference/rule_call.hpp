@@ -54,7 +54,7 @@ class transaction {
     e_.undo(mark_);
     e_.quiet = was_quiet_;
     e_.failed = false;
-    e_.failure = {};
+    e_.failure = outcome();
   }
 
   constexpr void roll_back() { e_.undo(mark_); }

@@ -109,7 +109,7 @@ constexpr result<shape_tree> initial_state(const Layer& l, const Inputs& inputs)
 // Its inputs and outputs are tensors, not nested, and it starts from its initial state.
 template <const auto& Layer>
   requires layer_like<std::remove_cvref_t<decltype(Layer)>>
-inline constexpr basic_rule<detail::layer_rule<Layer>> as_rule{};
+inline constexpr auto as_rule = basic_rule<detail::layer_rule<Layer>>();
 
 }  // namespace layers
 }  // namespace CONFORM_NAMESPACE

@@ -120,7 +120,7 @@ using definition_named = boost::mp11::mp_at_c<boost::mp11::mp_push_back<Rules, n
 
 // A built-in rule by name, with attributes as text: op<"lstm", "input_size=128 hidden_size=H">.
 template <fixed_string Name, fixed_string Attributes = "-">
-inline constexpr detail::rule_with_text<detail::definition_named<Name>, Attributes> op{};
+inline constexpr auto op = detail::rule_with_text<detail::definition_named<Name>, Attributes>();
 
 // The program's registry, which starts with the built-in rules and which `infer` reads. Add your own rules to it.
 // A template only so that a file which never uses it does not compile every rule.
