@@ -128,7 +128,9 @@ class registry {
   registry() = default;
   registry(const registry&) = delete;
   registry& operator=(const registry&) = delete;
-  ~registry() { delete root_.load(); }
+  ~registry() {
+    for (const entry* e = newest_.load(); e != nullptr;) delete std::exchange(e, e->older);
+  }
 
   // Adds a rule object under the name in its signature. Each `add` fails if that name is taken, except by
   // a built-in rule that is newer than the first release, which gives way.
@@ -191,10 +193,7 @@ class registry {
     mutable entry* target;
 
     entry* load() const { return CONFORM_DETAIL_LOAD(target); }
-    bool set_if_empty(entry* desired) {
-      entry* none = nullptr;
-      return CONFORM_DETAIL_EXCHANGE(target, none, desired);
-    }
+    bool replace(entry* expected, entry* desired) { return CONFORM_DETAIL_EXCHANGE(target, expected, desired); }
   };
 
   // A node of a tree that the bits of a name's hash lead down. Links are only ever set, so reading needs no lock.
@@ -202,13 +201,12 @@ class registry {
     entry() = default;
     entry(const entry&) = delete;
     entry& operator=(const entry&) = delete;
-    virtual ~entry() {
-      for (const link& each : below) delete each.load();
-    }
+    virtual ~entry() = default;
 
     std::size_t hash = 0;  // of the name, so that a search reads no name but the last
     detail::erased_rule rule;
     link below[branches + 1]{};
+    entry* older = nullptr;  // all entries are also in one list, which owns them
     bool gives_way = false;  // a rule of the same name may be added, and is then found in its place
   };
 
@@ -262,15 +260,11 @@ class registry {
     return *at;
   }
 
-  static void collect(const entry* e, small_vector<registered_rule>& all) {
-    if (e == nullptr) return;
-    if (e->below[replacement].load() == nullptr) all.push_back(registered_rule(&e->rule));
-    for (const link& each : e->below) collect(each.load(), all);
-  }
-
   small_vector<registered_rule> unordered() const {
     small_vector<registered_rule> all;
-    collect(root_.load(), all);
+    for (const entry* e = newest_.load(); e != nullptr; e = e->older) {
+      if (e->below[replacement].load() == nullptr) all.push_back(registered_rule(&e->rule));
+    }
     return all;
   }
 
@@ -283,8 +277,11 @@ class registry {
       entry* const there = place.load();
       if (there != nullptr && there->rule.signature->name != signature.name) continue;  // another thread was first
       if (there != nullptr && !there->gives_way) break;
-      if ((there != nullptr ? there->below[replacement] : place).set_if_empty(made))
-        return registered_rule(&made->rule);
+      if (!(there != nullptr ? there->below[replacement] : place).replace(nullptr, made)) continue;
+      do {
+        made->older = newest_.load();
+      } while (!newest_.replace(made->older, made));
+      return registered_rule(&made->rule);
     }
     diagnostic error{.kind = error_kind::misuse,
                      .note = signature.name.empty()
@@ -296,6 +293,7 @@ class registry {
   }
 
   mutable link root_{};
+  link newest_{};
 };
 
 }  // namespace CONFORM_NAMESPACE
