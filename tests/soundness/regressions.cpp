@@ -143,6 +143,9 @@ TEST_CASE("a 0 hides no other condition") {
   CHECK(two.fits(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}));
   constexpr auto rest = rule<"rest(x: [A, A*B, A*C]) -> [C%B]">;
   CHECK(fails(rest.check(shape_t<"[?,?,?]">{0, 0, 0}), error_kind::unknown_size));
+  // B is 1 where C is 1, and 3 or 4 where C is 2.
+  constexpr auto square = rule<"square(x: [A, A*B, A*C], y: [C*C//B]) -> [B]">;
+  CHECK(fails(square.check(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}), error_kind::unknown_size));
 }
 
 TEST_CASE("an output is what its type says, where a name that is 0 would allow another size") {

@@ -140,8 +140,7 @@ struct program {
       const int64_t chosen = registers[free];
       for (int64_t distance = 1; distance < farthest; distance = next_distance(distance)) {
         registers[free] = chosen + distance;
-        if (run(inputs, registers) < count) continue;
-        if (registers[result] != size) return true;
+        if (run(inputs, registers) == count && registers[result] != size) return true;
         if (after < 0 && distance < starts && can_change(result, size, inputs, registers, free)) return true;
       }
       registers[free] = chosen;
