@@ -133,9 +133,9 @@ struct program {
   }
 
   // Whether `result` can be other than `size` once a 0 / 0 is changed, or two are. `after` is one that is changed
-  // already.
+  // already. The second may come after `result`, and only mend the checks that the first broke.
   constexpr bool can_change(int result, int64_t size, const int64_t* inputs, int64_t* registers, int after = -1) const {
-    for (int free = after + 1; free <= result; ++free) {
+    for (int free = after + 1; free < (after < 0 ? result + 1 : count); ++free) {
       if (!is_free(free, registers)) continue;
       const int64_t chosen = registers[free];
       for (int64_t distance = 1; distance < farthest; distance = next_distance(distance)) {
