@@ -18,7 +18,7 @@ test('tour', executable('tour', 'tour.cpp', compiler_output, dependencies: confo
 describe_model = executable('describe_model', 'describe_model.cpp', dependencies: conform_compiled_dep)
 
 if doctest.found()
-  test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: conform_compiled_dep))
+  test('custom_op', executable('custom_op', 'custom_op.cpp', dependencies: conform_compiled_dep), suite: 'slow')
 endif
 
 if json.found()
@@ -46,7 +46,7 @@ if eigen.found()
     link_args: '-fsanitize=address',
     dependencies: [conform_compiled_dep, eigen],
   )
-  test('contracts_example', contracts_example)
+  test('contracts_example', contracts_example, suite: 'slow')
 endif
 
 # The kernels are built without conform on their include path.

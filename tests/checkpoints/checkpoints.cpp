@@ -39,6 +39,13 @@ checkpoint_report check(const char* patterns, const manifest& tensors, const std
   return check_checkpoint(checkpoint_schema(patterns), tensors, given);
 }
 
+auto parameters_of(const auto& model) { return layers::pseudo_call(model, "i32[B,T]")->parameters.entries(); }
+
+checkpoint_report against(const auto& model, const std::string& file) {
+  return check_checkpoint(checkpoint_schema(parameters_of(model)),
+                          read_safetensors(CONFORM_TEST_DATA "/checkpoints/" + file)->tensors);
+}
+
 // Fails unless every problem is of that kind.
 names blamed(const checkpoint_report& report, checkpoint_fault fault) {
   names out;
@@ -324,19 +331,41 @@ TEST_CASE("a schema from a model's parameters") {
   CHECK_THROWS_AS(checkpoint_schema(manifest{{"a", {-1}}}), shape_error);
 }
 
-TEST_CASE("the forward passes and the schemas agree") {
-  const auto gpt2 = layers::pseudo_call(models::gpt2(), "i32[B,T]")->parameters.entries();
-  CHECK(messages(check_checkpoint(checkpoint_schema(gpt2), load("gpt2-124m.json"))) == "");
-  CHECK(messages(check_checkpoint(schemas::gpt2(), gpt2)) == "");
+TEST_CASE("the models have the parameters of real checkpoints") {
+  CHECK(against(models::gpt2(), "gpt2-124m.json").fits());
+  CHECK(against(models::llama(), "llama3-8b.json").fits());
+  const models::llama small(
+      {.vocabulary = 32000, .width = 2048, .feed_forward_width = 5632, .layer_count = 22, .kv_heads = 4});
+  CHECK(against(small, "tinyllama-1.1b.json").fits());
+  CHECK(against(models::llama({.kv_heads = 4}), "llama3-8b.json").problems.size() == 64);
+}
 
-  const models::llama open(
-      {.vocabulary = "V", .width = "D", .feed_forward_width = "F", .layer_count = 22, .kv_heads = 4});
-  const checkpoint_schema schema(layers::pseudo_call(open, "i32[B,T]")->parameters.entries());
+TEST_CASE("a checkpoint gives the values of a model's names") {
+  const models::llama open({.vocabulary = "V",
+                            .width = "D",
+                            .feed_forward_width = "F",
+                            .layer_count = 2,
+                            .heads = "H",
+                            .kv_heads = "G",
+                            .head_width = 8});
+  const checkpoint_report report = against(open, "tiny-llama.safetensors");
+  CHECK(report.fits());
+  CHECK((report.size("D") == 48 && report.size("H") == 6 && report.size("G") == 2));
+}
+
+TEST_CASE("a model's schema fits one checkpoint of its family and not another") {
+  const checkpoint_schema schema(parameters_of(
+      models::llama({.vocabulary = "V", .width = "D", .feed_forward_width = "F", .layer_count = 22, .kv_heads = 4})));
   const checkpoint_report report = check_checkpoint(schema, load("tinyllama-1.1b.json"));
   CHECK(messages(report) == "");
   CHECK(report.size("D") == 2048);
   CHECK(report.size("F") == 5632);
   CHECK(!check_checkpoint(schema, load("llama3-8b.json")).fits());
+}
+
+TEST_CASE("the schemas accept the models") {
+  CHECK(check_checkpoint(schemas::gpt2(), parameters_of(models::gpt2())).fits());
+  CHECK(check_checkpoint(schemas::llama(), parameters_of(models::llama({.tied = true}))).fits());
 }
 
 TEST_CASE("the text of a schema") {

@@ -48,7 +48,7 @@ foreach page : pages + '../../README.md'
     'docs_' + import('fs').stem(page),
     python,
     args: [files('../tools/check_docs.py', page), conform_library, cpp.cmd_array(), compile_flags, eigen_flags],
-    suite: 'compile',
+    suite: page.endswith('README.md') ? 'compile' : 'slow',
     priority: 1,
     timeout: 600,
   )
@@ -64,6 +64,6 @@ foreach page : run_command(python, '-c', list_reference, meson.project_source_ro
     'docs_reference_' + import('fs').stem(page),
     python,
     args: [files('../tools/check_docs.py', '../../docs/reference' / page), conform_library, cpp.cmd_array(), compile_flags],
-    suite: 'compile',
+    suite: 'slow',
   )
 endforeach

@@ -11,7 +11,7 @@ unchecked_decoder = executable(
   objects: decoder_main,
   link_with: [unchecked_models, decoder_kernels, conform_library],
 )
-test('decoder', python, args: [files('example.py'), decoder, unchecked_decoder])
+test('decoder', python, args: [files('example.py'), decoder, unchecked_decoder], suite: 'slow')
 
 # Whichever model has no mistake is linked in its unchecked form, which is quick to build.
 decoder_driver = static_library('decoder_driver', objects: decoder_main)

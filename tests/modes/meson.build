@@ -7,7 +7,7 @@ foreach name : ['g++', 'clang++-19']
         f'mode_@kind@_@name@',
         python,
         args: [files('modes.py'), kind, compiler.full_path(), compile_flags],
-        suite: name == 'g++' and kind == 'sizes' ? 'compile' : 'slow',
+        suite: 'slow',
         priority: 1,
         timeout: 900,
       )
