@@ -146,6 +146,11 @@ TEST_CASE("a 0 hides no other condition") {
   // B is 1 where C is 1, and 3 or 4 where C is 2.
   constexpr auto square = rule<"square(x: [A, A*B, A*C], y: [C*C//B]) -> [B]">;
   CHECK(fails(square.check(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}), error_kind::unknown_size));
+  // Either factor may be the larger.
+  constexpr auto product = rule<"product(x: [C*A, A], y: [A*B, B*C]) -> [B%3]">;
+  for (const int size : {3, 6, 15, 21})
+    CHECK(fails(product.check(shape_t<"[?,?]">{0, 0}, shape_t<"[?,?]">{0, size}), error_kind::unknown_size));
+  CHECK(said(product.check(shape_t<"[?,?]">{0, 0}, shape_t<"[?,?]">{0, 1})) == "[1]");
 }
 
 TEST_CASE("an output is what its type says, where a name that is 0 would allow another size") {

@@ -138,7 +138,8 @@ struct program {
     for (int free = after + 1; free < (after < 0 ? result + 1 : count); ++free) {
       if (!is_free(free, registers)) continue;
       const int64_t chosen = registers[free];
-      for (int64_t distance = 1; distance < farthest; distance = next_distance(distance)) {
+      const int64_t below = chosen < nearby ? chosen : nearby;  // in B*C = 3, one falls as the other rises
+      for (int64_t distance = -below; distance < farthest; distance = next_distance(distance)) {
         registers[free] = chosen + distance;
         if (run(inputs, registers) == count && registers[result] != size) return true;
         if (after < 0 && distance < starts && can_change(result, size, inputs, registers, free)) return true;
