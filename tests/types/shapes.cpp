@@ -1,3 +1,4 @@
+#include <array>
 #include <boost/hana/fold_left.hpp>
 #include <boost/hana/transform.hpp>
 #include <conform/types.hpp>
@@ -46,6 +47,14 @@ TEST_CASE("dimensions are a Hana sequence") {
   static_assert(std::same_as<decltype(count), const dim_t<"128*B*T">>);
   CHECK(count == 1920);
   CHECK(to_string(shape_from(x.axis<1>(), 7, dim<2>())) == "[B=3,7,2]");
+}
+
+TEST_CASE("an array of sizes keeps its rank in the type") {
+  const auto x = shape_from(std::array<std::size_t, 2>{5, 3});
+  static_assert(std::same_as<decltype(x), const shape_t<"[?,?]">>);
+  static_assert(std::same_as<decltype(shape_from(std::array<int, 0>{})), shape_t<"[]">>);
+  CHECK(to_string(x) == "[5,3]");
+  CHECK_THROWS_AS(shape_from(std::array{2, -1}), shape_error);
 }
 
 TEST_CASE("a constructor refuses impossible sizes") {

@@ -2,6 +2,7 @@
 
 #include "conform/types/report.hpp"
 
+#include <array>
 #include <boost/mp11/list.hpp>
 #include <cstddef>
 #include <tuple>
@@ -251,6 +252,12 @@ template <detail::size_value... Sizes>
 constexpr auto shape_from(const Sizes&... sizes) {
   using made = shape<std::conditional_t<detail::integer<Sizes>, dynamic_dim, Sizes>...>;
   return std::make_from_tuple<made>(std::tuple_cat(detail::held_part(sizes)...));
+}
+
+// The same from an array, which keeps its rank in the type.
+template <detail::integer Size, std::size_t Rank>
+constexpr auto shape_from(const std::array<Size, Rank>& sizes) {
+  return std::apply([](auto... size) { return shape_from(size...); }, sizes);
 }
 
 }  // namespace CONFORM_NAMESPACE
