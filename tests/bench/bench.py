@@ -228,7 +228,7 @@ def decoder():
     example = root / "docs/examples/decoder"
     models = "on_tensors", "on_buffers"
     compiled = "-DCONFORM_SEPARATE_COMPILATION"
-    # One program has both forms, so that their repetitions interleave and they share the kernels' code.
+    # One program has both forms, so that they take turns and share the kernels' code.
     renamed = [f"-Ddecoder_{model}=unchecked_{model}" for model in models]
     checks = {"unchecked": [f"-I{root}/tests/decoder/unchecked", *renamed], "checked": [f"-I{root}/include", compiled]}
 
@@ -243,16 +243,10 @@ def decoder():
 
     objects = [build / f"{kind}_{model}_g++-O2.o" for kind, model in product(checks, models)]
     sources = here / "decoder.cpp", example / "kernels.cpp", root / "include/conform/implementation.cpp"
-    command = ["g++", *FLAGS, compiled, "-O2", *sources, *objects]
-    options = "--benchmark_enable_random_interleaving=true", "--benchmark_repetitions=60", "--benchmark_min_time=0.005"
-    times = {name: run["cpu_time"] for name, run in google_benchmark("decoder", command, *options).items()}
-
-    # A step has as many checks at any width. At width 2 they stand out from the noise, which at 256 is larger than they are.
-    table("A decoding step at width 256", "Unchecked", "Checked", "Ratio", "The checks, timed at width 2", "Their share")
-    for model in models:
-        (small, without), (small_checked, with_checks) = ([times[f"step/{kind}_{model}/{width}"] for width in (2, 256)] for kind in checks)
-        cost = small_checked - small
-        row(model, duration(without), duration(with_checks), f"{with_checks / without:.3f}", duration(cost), f"{cost / without:.3%}")
+    subprocess.run(["g++", *FLAGS, compiled, "-O2", *sources, *objects, "-o", build / "decoder"], check=True)
+    table("A decoding step at width 256", "Unchecked", "Checked over unchecked")
+    for name, time, ratio in map(str.split, subprocess.check_output(build / "decoder", text=True).splitlines()):
+        row(name, duration(float(time)), f"{float(ratio):.3f}")
 
 
 SECTIONS = {"instructions": instructions, "speed": speed, "growth": growth, "onnx": onnx, "build": build_time, "size": size, "decoder": decoder}

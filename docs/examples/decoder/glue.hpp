@@ -8,7 +8,7 @@
 
 template <std::size_t Rank, class Element>
 struct conform::tensor_traits<Tensor<Rank, Element>> {
-  static any_shape shape(const Tensor<Rank, Element>& t) { return any_shape(t.sizes); }
+  static auto shape(const Tensor<Rank, Element>& t) { return shape_from(t.sizes); }
 };
 
 using namespace conform;

@@ -42,10 +42,6 @@ using shape_t = shape<Text.rank>;
 
 auto shape_from(auto... sizes) { return shape<sizeof...(sizes)>{{sizes...}}; }
 
-struct any_shape {
-  explicit any_shape(const auto&) {}
-};
-
 template <class>
 struct tensor_traits;
 
