@@ -44,6 +44,13 @@ struct access {
     return c.e_.has_same_sizes(c.e_.take(a), c.e_.take(b));
   }
 
+  // Fails the context that made `shape` with `sentence()`, and gives an unknown shape of that context.
+  static constexpr shape_handle fail_owner(shape_handle shape, error_kind kind, const auto& sentence) {
+    engine& e = owner_of(engine::reference_of(shape));
+    if (!e.failed) e.fail(kind, {sentence()});
+    return e.shape(e.unknown_shape(-1));
+  }
+
   // The names that have no value yet, newest first.
   static constexpr small_vector<text> free_names(context& c) {
     small_vector<text> all;

@@ -65,9 +65,9 @@ class item {
   friend detail::item_operations;
 
   constexpr item mismatch(std::string_view wanted) const {
-    detail::engine& e = detail::owner_of(detail::engine::reference_of(tensor_));
-    if (!e.failed) e.fail(error_kind::structure, {"expected ", wanted, " but got ", snapshot().description()});
-    return e.shape(e.unknown_shape(-1));
+    return detail::access::fail_owner(tensor_, error_kind::structure, [&] {
+      return text::of("expected ", wanted, " but got ", snapshot().description());
+    });
   }
 
   shape_handle tensor_;  // for a record or a list, an unknown shape that stands for it
