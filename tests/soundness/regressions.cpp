@@ -163,6 +163,15 @@ TEST_CASE("an output is what its type says, where a name that is 0 would allow a
   CHECK_FALSE(less.fits(shape_t<"[M*N]">{0}, shape_t<"[N,M]">{0, 0}));  // its type is [M-1]
 }
 
+TEST_CASE("two names are told apart where a divisor leaves one of them a single value") {
+  constexpr auto attend = ops::scaled_dot_product_attention.with<{.enable_gqa = true}>();
+  using q = shape_t<"[E+S,H+1,S,?]">;
+  using k = shape_t<"[E+S,H,S,H+1]">;
+  using v = shape_t<"[E+S,H,S,E]">;
+  static_assert(!accepts<attend, q, k, v, shape_t<"[H,S]">>);
+  static_assert(accepts<attend, q, k, v, shape_t<"[S,S]">>);
+}
+
 TEST_CASE("regroup has nothing to scramble in an empty tensor") {
   CHECK(said(ops::regroup.check(shape_t<"[?,3*N]">{5, 0}, shape_t<"[2,3,N]">{0})) == "[2,3,N=0]");
   CHECK_FALSE(ops::regroup.fits(shape_t<"[?,3*N]">{5, 3}, shape_t<"[2,3,N]">{1}));

@@ -109,13 +109,14 @@ class witness {
       pool_.collect_symbols(pool_.is_rational(c.value) ? c.divisor : c.value, own);
       int64_t value = 0;
       if (own.empty() || !evaluate(c.value, value)) return false;
-      if (!nudge(c, value, values_[names_.find(own[static_cast<int>(random(own.size()))])])) return false;
+      if (!nudge(c, value, own[static_cast<int>(random(own.size()))])) return false;
     }
     return false;
   }
 
-  constexpr bool nudge(side_condition c, int64_t value, int64_t& name) {
+  constexpr bool nudge(side_condition c, int64_t value, form symbol) {
     constexpr int64_t largest = int64_t{1} << 40;
+    int64_t& name = values_[names_.find(symbol)];
     if (name > largest || value > largest || value < -largest) return false;
     if (c.divisor == no_form) {
       name += random(2) - value * (1 + random(3));
@@ -125,7 +126,7 @@ class witness {
     }
     int64_t divisor = 0;
     if (!evaluate(c.divisor, divisor) || divisor < 1 || divisor > largest) return false;
-    if (pool_.is_rational(c.value)) {
+    if (pool_.is_rational(c.value) || pool_.sole_atom(c.divisor) == symbol) {
       name = common_factor(value, name);
     } else if (pool_.constant_term(c.value) != 0 || random(4) == 0) {
       name += divisor - value % divisor;
