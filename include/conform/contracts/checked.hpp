@@ -29,7 +29,7 @@ struct rule_side {
   template <unsigned Present, std::size_t At>
   CONFORM_DETAIL_INLINE static constexpr decltype(auto) input(const references& args, std::source_location where) {
     constexpr bool is_present = (Present & roles.maybe_bit[At]) != 0;
-    return as_input<is_present>(std::get<roles.for_rule[At]>(args), where);
+    return as_input<definition, int{At}, is_present>(std::get<roles.for_rule[At]>(args), where);
   }
 
   template <unsigned Present, std::size_t At>

@@ -76,15 +76,17 @@ using kernel_result_t = std::invoke_result_t<Kernel&, decltype(bare<Raw>(std::de
 template <class Kernel, bool Raw, class... Given>
 concept kernel_takes = std::is_invocable_v<Kernel&, decltype(bare<Raw>(std::declval<Given>()))...>;
 
-// What the rule sees of an argument, where an optional one is taken to be `Present` or not.
-template <bool Present, class T>
+// What the rule sees of its argument `Index`, where an optional one is taken to be `Present` or not.
+template <class Definition, int Index, bool Present, class T>
 CONFORM_DETAIL_INLINE constexpr decltype(auto) as_input([[maybe_unused]] const T& given,
                                                         [[maybe_unused]] std::source_location where) {
   if constexpr (left_out<T> || (maybe_tensor<T> && !Present)) {
     return absent();
   } else if constexpr (maybe_tensor<T>) {
-    return as_argument(*given, where);
+    return as_input<Definition, Index, Present>(*given, where);
   } else {
+    if constexpr (may_be_shapeless<T>)
+      check_result<void>(shapeless_input(signature_of<Definition>, Index, where, given)).value();
     return as_argument(given, where);
   }
 }

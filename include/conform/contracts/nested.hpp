@@ -131,6 +131,19 @@ struct state_contract {
   static constexpr text words() { return compare().error().message(); }
 };
 
+// Fails for the first tensor that is there but has no plain shape.
+template <class T>
+constexpr void require_shapes([[maybe_unused]] const T& structure, [[maybe_unused]] std::string_view name,
+                              [[maybe_unused]] result<void>& status) {
+  if constexpr (!std::same_as<T, shape_tree>) {
+    const auto visit = [&](std::string_view path, const auto& leaf) {
+      if (status && !why_no_shape(leaf).empty())
+        status = check_result<void>(lack_of_shape(leaf, path.empty() ? "state" : path, {}));
+    };
+    for_each_leaf(structure, visit, name);
+  }
+}
+
 template <class T>
 constexpr decltype(auto) as_tree(const T& structure) {
   if constexpr (std::same_as<T, shape_tree>) {
@@ -151,6 +164,10 @@ constexpr result<void> check_state_is_compatible(const Expected& expected, const
     static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     return {};
   } else {
+    result<void> status;
+    detail::require_shapes(state, name, status);
+    detail::require_shapes(expected, "expected", status);
+    if (!status) return status;
     return detail::tree_comparison(false).run(detail::as_tree(expected), detail::as_tree(state), name);
   }
 }
@@ -163,7 +180,7 @@ constexpr void assert_state_is_compatible(const Expected& expected, const State&
   if constexpr (contract::is_mistake) {
     static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
   } else {
-    const result<void> same = check_state_is_compatible(detail::as_tree(expected), detail::as_tree(state), name);
+    const result<void> same = check_state_is_compatible(expected, state, name);
     if (!same) detail::throw_shape_error(same.error(), where);
   }
 }

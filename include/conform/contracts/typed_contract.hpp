@@ -149,7 +149,7 @@ template <class T>
 concept may_be_absent = requires(const T& t) { tensor_traits<T>::is_absent(t); };
 
 template <class T>
-concept may_lack_shape = may_be_absent<T> || requires(const T& t) { tensor_traits<T>::why_no_shape(t); };
+concept may_lack_shape = may_be_absent<T> || may_be_shapeless<T>;
 
 template <class T>
 constexpr bool is_absent([[maybe_unused]] const T& t) {
@@ -162,23 +162,13 @@ constexpr bool is_absent([[maybe_unused]] const T& t) {
 
 // Why `t` has no shape to check, if it has none.
 template <class T>
-CONFORM_DETAIL_INLINE constexpr check_outcome lack_of_shape(const T& t, [[maybe_unused]] std::string_view name,
+CONFORM_DETAIL_INLINE constexpr check_outcome lack_of_shape(const T& t, std::string_view name,
                                                             std::source_location where) {
-  std::string_view reason = is_absent(t) ? "undefined" : "";
-  if constexpr (requires { tensor_traits<T>::why_no_shape(t); }) {
-    if (reason.empty()) reason = tensor_traits<T>::why_no_shape(t);
-  }
-  if (reason.empty()) return {};
-  if constexpr (is_minimal) {
-    return check_outcome(shape_failure{.kind = error_kind::structure, .rule = "contract", .where = where});
-  } else {
-    return check_outcome(diagnostic{.kind = error_kind::structure,
-                                    .rule = contract_title({}, name),
-                                    .input = name,
-                                    .expected = is_absent(t) ? "a tensor" : "a tensor with a plain shape",
-                                    .actual = reason,
-                                    .where = where});
-  }
+  return shapeless(is_absent(t) ? "undefined" : why_no_shape(t), "contract", where, [&](diagnostic& error) {
+    error.rule = contract_title({}, name);
+    error.input = name;
+    if (is_absent(t)) error.expected = "a tensor";
+  });
 }
 
 // The shape of `t`, at the rank that is expected if it can be seen at several: an Eigen vector is also a matrix.

@@ -21,6 +21,52 @@ concept tensor_like = requires(const T& t) {
   { tensor_traits<T>::shape(t) } -> shape_like;
 };
 
+namespace detail {
+
+// Some values of the type have no plain shape, as a nested tensor of libtorch has none.
+template <class T>
+concept may_be_shapeless = requires(const T& t) { tensor_traits<T>::why_no_shape(t); };
+
+template <class T>
+constexpr std::string_view why_no_shape([[maybe_unused]] const T& t) {
+  if constexpr (may_be_shapeless<T>) return tensor_traits<T>::why_no_shape(t);
+  return {};
+}
+
+// The failure for a tensor that is `what`, or none if that is empty. `label(diagnostic&)` names the tensor.
+CONFORM_DETAIL_INLINE constexpr check_outcome shapeless(std::string_view what, std::string_view rule,
+                                                        std::source_location where,
+                                                        [[maybe_unused]] const auto& label) {
+  if (what.empty()) return {};
+  if constexpr (is_minimal) {
+    return check_outcome(shape_failure{.kind = error_kind::structure, .rule = rule, .where = where});
+  } else {
+    diagnostic error{.kind = error_kind::structure,
+                     .rule = rule,
+                     .expected = "a tensor with a plain shape",
+                     .actual = what,
+                     .where = where};
+    label(error);
+    return check_outcome(error);
+  }
+}
+
+// The same for the first such argument of a rule. They are its inputs from `first` on.
+template <class... Given>
+constexpr check_outcome shapeless_input(const auto& signature, int first, std::source_location where,
+                                        const Given&... args) {
+  std::string_view what;
+  int index = first - 1;
+  static_cast<void>(((++index, what = why_no_shape(args), what.empty()) && ...));
+  return shapeless(what, signature.name, where, [&](diagnostic& error) {
+    const bool is_input = index < signature.input_count || signature.variadic_inputs();
+    error.input = is_input ? signature.input_name(index) : text::of("argument ", index);
+    if (is_input) error.input_index = index;
+  });
+}
+
+}  // namespace detail
+
 // The shape of a tensor. A shape is its own.
 template <class T>
   requires tensor_like<T> || shape_like<T>
@@ -28,6 +74,11 @@ constexpr auto shape_of(const T& t) {
   if constexpr (shape_like<T>) {
     return t;
   } else {
+    if constexpr (detail::may_be_shapeless<T>) {
+      const auto label = [](diagnostic& error) { error.input = "the argument"; };
+      const detail::check_outcome none = detail::shapeless(detail::why_no_shape(t), "shape_of", {}, label);
+      if (none.get() != nullptr) none.raise();
+    }
     return tensor_traits<T>::shape(t);
   }
 }

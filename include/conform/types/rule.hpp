@@ -44,22 +44,41 @@ template <class Analysis>
 inline constexpr bool is_callable =
     !Analysis::made.refuted && Analysis::made.missing_output < 0 && !Analysis::follows_earlier_error;
 
+// Returns the failure if `Returned` can hold one, and otherwise raises it.
+template <class Returned>
+constexpr Returned failing(const check_outcome& failure) {
+  if constexpr (std::is_base_of_v<chaining<Returned>, Returned>) {
+    return Returned(failure);
+  } else {
+    failure.raise();
+  }
+}
+
 // A rule on the arguments that a caller gave. Each function takes those, the caller's location, and padding.
 template <class Rule, class... Given>
 struct call_of {
   static constexpr bool is_well_formed = (rule_argument<Given> && ...);
+  static constexpr bool may_lack_shapes = (may_be_shapeless<Given> || ...);
+
+  static constexpr check_outcome lack_of_shape(const Given&... args, std::source_location where) {
+    return shapeless_input(signature_of<typename Rule::definition>, 0, where, args...);
+  }
 
   template <bool Throws>
   CONFORM_DETAIL_INLINE static constexpr auto run(const Given&... args, std::source_location where, const auto&...) {
     using call = typed_call<Rule, argument_t<Given>...>;
-    return call::template run<std::conditional_t<Throws, typename call::type, check_result<typename call::type>>>(
-        where, as_argument(args, where)...);
+    using returned = std::conditional_t<Throws, typename call::type, check_result<typename call::type>>;
+    if constexpr (may_lack_shapes) {
+      if (const auto none = lack_of_shape(args..., where); none.get() != nullptr) return failing<returned>(none);
+    }
+    return call::template run<returned>(where, as_argument(args, where)...);
   }
 
   template <class... Padding>
   CONFORM_DETAIL_INLINE static constexpr auto bind(const Given&... args, std::source_location where,
                                                    const Padding&...) {
     using call = typed_call<variables_of<Rule>, argument_t<Given>...>;
+    if constexpr (may_lack_shapes) check_result<void>(lack_of_shape(args..., where)).value();
     return bound_sizes<call>(call::template run<typename call::type>(where, as_argument(args, where)...));
   }
 
@@ -67,6 +86,9 @@ struct call_of {
   static constexpr Returned run_configured(const Rule& rule, const Given&... args, std::source_location where,
                                            const auto&...) {
     using definition = typename Rule::definition;
+    if constexpr (may_lack_shapes) {
+      if (const auto none = lack_of_shape(args..., where); none.get() != nullptr) return failing<Returned>(none);
+    }
     // Only of a built-in rule is it known that its attributes are all that its options hold.
     constexpr bool is_cached = is_builtin<definition> && !Binds;
     plan_key key{rule.mixes_elements_};
@@ -219,6 +241,9 @@ struct basic_rule {
     if constexpr (detail::analysis_for<basic_rule, Args...>::made.refuted) {
       return false;
     } else {
+      if constexpr ((detail::may_be_shapeless<Args> || ...)) {
+        if (!(detail::why_no_shape(args).empty() && ...)) return false;
+      }
       return detail::typed_call<basic_rule, detail::argument_t<Args>...>::fits(detail::as_argument(args)...);
     }
   }

@@ -58,7 +58,7 @@ TEST_CASE("a nested tensor fails a contract") {
   CHECK(size_scope().check_shape<"[B,T,3]">(ragged, "x").error().message() == said);
   CHECK(THROWN(with_shape<"[B,T,3]">(ragged, "x")) == said);
   CHECK(!fits<"[B,T,3]">(ragged));
-  CHECK_THROWS_AS(assert_state_is_compatible(vector{torch::zeros({2, 4, 3})}, vector{ragged}), shape_error);
+  CHECK(check_state_is_compatible(torch::zeros({2, 4, 3}), ragged, "x").error().message() == said);
   CHECK_THROWS_AS(shape_of(ragged), shape_error);
 }
 
