@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "conform/contracts/common_shape.hpp"
 #include "conform/contracts/kernel_arguments.hpp"
 #include "conform/contracts/kernel_outputs.hpp"
 
@@ -24,6 +25,7 @@ struct rule_side {
   static constexpr argument_roles<sizeof...(Given)> roles{
       sorts, signature_of<definition>, most_size_arguments(with_default_options<definition>()), OutputParameters};
   static constexpr unsigned all_present = (1U << roles.maybe_count) - 1;
+  static constexpr auto cases = std::make_integer_sequence<unsigned, all_present + 1>();
   static constexpr auto positions = std::make_index_sequence<roles.rule_count>();
 
   template <unsigned Present, std::size_t At>
@@ -45,32 +47,43 @@ struct rule_side {
     return false;
   }
 
-  // Whether the types refute the rule, with every optional input present.
+  template <unsigned Present>
+  static constexpr bool refutes() {
+    if constexpr (std::is_empty_v<Rule>) return analysed<Present>::made.refuted;
+    return false;
+  }
+
+  // Whether the types refute the rule whichever optional inputs are there, or whenever a certain one is.
   static constexpr bool is_refuted() {
-    if constexpr (std::is_empty_v<Rule>) return analysed<all_present>::made.refuted;
-    return false;
+    if constexpr (!refutes<all_present>()) {
+      return false;
+    } else {
+      return []<unsigned... Present>(std::integer_sequence<unsigned, Present...>) {
+        return all_present == 0 || ((refutes<Present>() ? 0U : Present) | ...) != all_present;
+      }(cases);
+    }
   }
 
-  // Whether some output has a size that no argument gives.
+  // Whether some output may have a size that no argument gives.
   static constexpr bool leaves_sizes_open() {
-    if constexpr (std::is_empty_v<Rule>) return analysed<0>::made.missing_output >= 0;
+    if constexpr (std::is_empty_v<Rule>) {
+      return []<unsigned... Present>(std::integer_sequence<unsigned, Present...>) {
+        return ((analysed<Present>::made.missing_output >= 0) || ...);
+      }(cases);
+    }
     return false;
   }
 
-  // The outputs' types cannot depend on which optional inputs are there, so they come from a call with none.
+  // What the rule gives for the inputs that are there, in a type that holds for any of them.
   CONFORM_DETAIL_INLINE static constexpr auto outputs([[maybe_unused]] const Rule& rule,
                                                       [[maybe_unused]] const references& args,
                                                       [[maybe_unused]] std::source_location where) {
     if constexpr (is_refuted() || follows_earlier_error()) {
       return declared_t<signature_of<definition>, refuted_shape>();
-    } else {
-      if constexpr (all_present > 0) {
-        [&]<unsigned... N>(std::integer_sequence<unsigned, N...>) CONFORM_DETAIL_INLINE {
-          const unsigned found = present(args, positions);
-          ((found == N + 1 ? void(call<N + 1>(rule, args, where, positions)) : void()), ...);
-        }(std::make_integer_sequence<unsigned, all_present>());
-      }
+    } else if constexpr (all_present == 0) {
       return call<0>(rule, args, where, positions);
+    } else {
+      return call_case<typename decltype(common_from<0>())::type, 0>(present(args, positions), rule, args, where);
     }
   }
 
@@ -89,13 +102,42 @@ struct rule_side {
       plan_key key;
       return run_unplanned<type, type>(run_rule, {rule.erased(), descriptors<input_t<Present, At>...>, sizeof...(At)},
                                        nullptr, key, where, input<Present, At>(args, where)...);
-    } else if constexpr (analysed<Present>::made.refuted) {  // but only if just these inputs turn out to be there
+    } else if constexpr (refutes<Present>()) {
+      // Only the rule on the real sizes can put them in the message.
       plan_key key;
-      return run_unplanned<any_shapes, any_shapes>(run_rule, analysed<Present>::site(), nullptr, key, where,
-                                                   input<Present, At>(args, where)...);
+      run_unplanned<any_shapes, any_shapes>(run_rule, analysed<Present>::site(), nullptr, key, where,
+                                            input<Present, At>(args, where)...);
     } else {
       using typed = typed_call<Rule, input_t<Present, At>...>;
       return typed::template run<typename typed::type>(where, input<Present, At>(args, where)...);
+    }
+  }
+
+  // The type for the outputs of the cases from `Present` on, and `Earlier`. It is void until one is not refuted.
+  template <unsigned Present, class Earlier = void>
+  static constexpr auto common_from() {
+    if constexpr (Present > all_present) {
+      return std::type_identity<Earlier>();
+    } else if constexpr (refutes<Present>()) {
+      return common_from<Present + 1, Earlier>();
+    } else {
+      using own = decltype(call<Present>(std::declval<Rule>(), std::declval<references>(), {}, positions));
+      return common_from<Present + 1,
+                         common_outputs_t<std::conditional_t<std::is_void_v<Earlier>, own, Earlier>, own>>();
+    }
+  }
+
+  template <class Outputs, unsigned Present>
+  CONFORM_DETAIL_INLINE static constexpr Outputs call_case([[maybe_unused]] unsigned found, const Rule& rule,
+                                                           const references& args, std::source_location where) {
+    if constexpr (Present < all_present) {
+      if (found != Present) return call_case<Outputs, Present + 1>(found, rule, args, where);
+    }
+    if constexpr (refutes<Present>()) {
+      call<Present>(rule, args, where, positions);
+      throw_misuse(words_of<analysed<Present>>.chars, where);  // the real sizes fit, but the names do not
+    } else {
+      return as_common<Outputs>(call<Present>(rule, args, where, positions));
     }
   }
 };
