@@ -2,6 +2,7 @@
 #include <conform/contracts.hpp>
 #include <conform/rules/concat.hpp>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "support/tensors.hpp"

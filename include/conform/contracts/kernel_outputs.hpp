@@ -6,6 +6,7 @@
 #include <source_location>
 #include <utility>
 
+#include "conform/contracts/open_sizes.hpp"
 #include "conform/contracts/typed_contract.hpp"
 
 // Holds a kernel's outputs to the shapes that its rule gave.
@@ -29,6 +30,7 @@ struct output_terms {
     }
   };
 
+  static constexpr int index = Index;
   static constexpr std::string_view name = words_of<subject>.view();
   static constexpr std::string_view brief_name = words_of<title>.view();
   static constexpr stored_options<contract_terms> stored{{}, {.title = brief_name}};
@@ -39,6 +41,7 @@ struct output_terms {
 
 // A size that no argument gives, such as the K of `nonzero(x) -> [K]`, is whatever the kernel made it.
 template <class Expected, class Actual>
+  requires(describe<Expected>::held > 0)
 constexpr Expected completed(const Expected& expected, const Actual& actual) {
   constexpr argument_descriptor type = describe<Expected>::argument;
   int64_t sizes[describe<Expected>::held + 1]{};
@@ -51,6 +54,11 @@ constexpr Expected completed(const Expected& expected, const Actual& actual) {
   return [&]<std::size_t... Slot>(std::index_sequence<Slot...>) {
     return Expected(unchecked, sizes[Slot]...);
   }(std::make_index_sequence<describe<Expected>::held>());
+}
+
+template <class Expected, class Actual>
+constexpr const Expected& completed(const Expected& expected, const Actual&) {
+  return expected;
 }
 
 // Whether a shape of run-time rank has just these sizes and no names. Most do, and then need no plan.
@@ -67,27 +75,38 @@ CONFORM_DETAIL_FLATTEN constexpr bool is_exactly(const Expected& expected, const
   return true;
 }
 
-template <class Terms, bool MayBeOpen, class Expected, class T>
+template <class Terms, class Expected, class Actual>
+CONFORM_DETAIL_INLINE constexpr auto agree(const Expected& expected, const Actual& actual, std::source_location where) {
+  using agreement = typed_contract<Terms, Expected, Actual>;
+  using refined = typename agreement::type;
+  if constexpr (static_rank<Expected> >= 0 && static_rank<Actual> < 0 && agreement::is_open &&
+                std::is_constructible_v<refined, Expected>) {
+    if (is_exactly(expected, actual)) return refined(expected);
+  }
+  return agreement::run(expected, actual, Terms::name, where);
+}
+
+template <class Terms, bool MayBeOpen, class Expected, class T, class Open>
 CONFORM_DETAIL_INLINE constexpr auto check_output(const Expected& expected, const T& output,
-                                                  std::source_location where) {
+                                                  [[maybe_unused]] Open& open, std::source_location where) {
   using agreement = typed_contract<Terms, Expected, shape_near_t<static_rank<Expected>, T>>;
   if constexpr (agreement::is_mistake) static_assert(shape_mistake<words_of<agreement>>::reported);
   const auto actual = shape_near<static_rank<Expected>>(output, Terms::name, where);
-  if constexpr (MayBeOpen && static_rank<Expected> > 0) {
-    return agreement::run(completed(expected, actual), actual, Terms::name, where);
+  if constexpr (!MayBeOpen) {
+    return agree<Terms>(expected, actual, where);
   } else {
-    using refined = typename agreement::type;
-    if constexpr (static_rank<Expected> >= 0 && static_rank<std::remove_const_t<decltype(actual)>> < 0 &&
-                  agreement::is_open && std::is_constructible_v<refined, Expected>) {
-      if (is_exactly(expected, actual)) return refined(expected);
+    auto refined = agree<Terms>(completed(expected, actual), actual, where);
+    if constexpr (std::same_as<Open, open_sizes>) {
+      if (!open.empty()) open.settle(Terms::index, as_any_shape(actual), Terms::brief_name, Terms::name, where);
     }
-    return agreement::run(expected, actual, Terms::name, where);
+    return refined;
   }
 }
 
 // The same for a range of results, whose length only run time knows.
-template <const signature_view& Signature>
-constexpr void check_outputs(const any_shapes& expected, const auto& made, std::source_location where) {
+template <const signature_view& Signature, class Open>
+constexpr void check_outputs(const any_shapes& expected, const auto& made, [[maybe_unused]] Open& open,
+                             std::source_location where) {
   using terms = output_terms<Signature, 0, false>;
   const auto count = static_cast<int>(std::size(made));
   if (expected.count_is_known && count != expected.size()) {
@@ -100,8 +119,12 @@ constexpr void check_outputs(const any_shapes& expected, const auto& made, std::
   }
   auto output = std::begin(made);
   for (int i = 0; i < expected.size() && i < count; ++i, ++output) {
-    typed_contract<terms, any_shape, decltype(shape_of(*output))>::run(expected[i], shape_of(*output),
-                                                                       text::of("result[", i, ']'), where);
+    const text name = text::of("result[", i, ']');
+    const auto actual = shape_of(*output);
+    typed_contract<terms, any_shape, std::remove_const_t<decltype(actual)>>::run(expected[i], actual, name, where);
+    if constexpr (std::same_as<Open, open_sizes>) {
+      if (!open.empty()) open.settle(i, as_any_shape(actual), terms::brief_name, name, where);
+    }
   }
 }
 

@@ -42,6 +42,7 @@ struct plan {
   bool is_list = false;     // the number of outputs is not part of the type
   int missing_output = -1;  // one that has a size which the arguments do not give
   int missing_axis = 0;
+  bool ties_missing = false;  // such a size is an expression, or is not the only one
   int output_count = 0;
   int step_count = 0;
   int result_count = 0;
@@ -131,15 +132,16 @@ class plan_builder {
     for (int earlier = 0; earlier < index; ++earlier) {
       if (out_.outputs[earlier].same_as != earlier || !is_same(shapes_[earlier], shape)) continue;
       out_.outputs[index] = out_.outputs[earlier];
+      out_.ties_missing = out_.ties_missing || earlier == out_.missing_output;
       return;
     }
     const int first_result = out_.result_count;
     const int first_dim = dim_count_;
     for (int axis = 0; axis < rank; ++axis) {
-      if (!add_dim(e_.axis(shape, axis)) && out_.missing_output < 0) {
-        out_.missing_output = index;
-        out_.missing_axis = axis;
-      }
+      if (add_dim(e_.axis(shape, axis))) continue;
+      const bool is_bare = e_.dims[e_.root(e_.axis(shape, axis))].expression == unbound;
+      out_.ties_missing = out_.missing_output >= 0 || !is_bare;
+      if (out_.missing_output < 0) out_.missing_output = index, out_.missing_axis = axis;
     }
     out_.outputs[index] = {e_.shapes[shape].element,         rank, first_dim, first_result,
                            out_.result_count - first_result, index};

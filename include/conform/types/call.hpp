@@ -267,10 +267,16 @@ struct typed_call {
     if constexpr (!analysed::made.runs_engine) {
       return run_plan_or<Returned, typed_call>(args..., where);
     } else {
-      plan_key key;
-      return run_unplanned<type, Returned>(run_rule, analysed::site(),
-                                           has_any_shape ? &cache_for<Rule, Args...> : nullptr, key, where, args...);
+      return run_without_plan<Returned>(run_rule, where, args...);
     }
+  }
+
+  template <class Returned>
+  CONFORM_DETAIL_INLINE static constexpr Returned run_without_plan(const auto& runner, std::source_location where,
+                                                                   const Args&... args) {
+    plan_key key;
+    return run_unplanned<type, Returned>(runner, analysed::site(), has_any_shape ? &cache_for<Rule, Args...> : nullptr,
+                                         key, where, args...);
   }
 
   CONFORM_DETAIL_INLINE static constexpr bool fits(const Args&... args) {
