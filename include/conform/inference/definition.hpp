@@ -60,7 +60,7 @@ struct stored_options : erased_options {
 
 template <class Options>
 constexpr Options options_or_defaults(const erased_options* stored) {
-  if (stored != nullptr) return static_cast<const stored_options<Options>*>(stored)->value;
+  if (stored->are_given) return static_cast<const stored_options<Options>*>(stored)->value;
   return {};
 }
 
@@ -132,7 +132,7 @@ constexpr erased_rule with_default_options() {
 }
 
 template <class Definition>
-constexpr erased_rule erase(const erased_options* options = nullptr, std::string_view attributes = {},
+constexpr erased_rule erase(const erased_options* options = &default_options, std::string_view attributes = {},
                             bool mixes_elements = false) {
   erased_rule rule;
   if constexpr (is_builtin<Definition>) {

@@ -15,7 +15,12 @@ namespace detail {
 struct access;
 
 // The base of a rule's options, whatever their type.
-struct erased_options {};
+struct erased_options {
+  bool are_given = true;
+};
+
+// Not a null pointer, which GCC cannot compare with a constant's address under -fsanitize=undefined.
+inline constexpr erased_options default_options{false};
 
 // A rule with its type erased. It refers to its attributes and its options.
 struct erased_rule {
@@ -23,7 +28,7 @@ struct erased_rule {
   void (*run)(const erased_rule&, context&, size_arguments) = nullptr;
   small_vector<attribute_info> (*list_attributes)() = nullptr;
   std::string_view attributes{};
-  const erased_options* options = nullptr;  // null for the defaults
+  const erased_options* options = &default_options;
   bool mixes_elements = false;
   bool gives_variables = false;  // its one output has the signature's variables as axes
 };

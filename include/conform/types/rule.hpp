@@ -16,7 +16,7 @@ namespace CONFORM_NAMESPACE {
 namespace detail {
 
 struct default_settings {
-  static constexpr const erased_options* options = nullptr;
+  static constexpr const erased_options* options = &default_options;
   static constexpr std::string_view attributes{};
   static constexpr bool mixes_elements = false;
 };
