@@ -106,6 +106,7 @@ static_assert(accepts<rule<"f(x: [T,D]) where T >= 4096">, Tokens>);
 static_assert(proves<ops::narrow.with<{.axis = 0}>(), S<"[2048,64]">, static_dim<0>, dim_t<"T<=2048">>);
 static_assert(max_elements<Tokens> == 2048 * 64 && max_elements<S<"[B<=4, 2*B+1]">> == 36 &&
               max_elements<S<"[]">> == 1);
+static_assert(max_elements<S<"[T<=2048, min(T,128)]">> == 2048 * 128 && max_elements<S<"[min(T,128), 2]">> == 256);
 
 TEST_CASE("a bound is checked when the dimension is made") {
   CHECK(to_string(Tokens{2048}) == "[T=2048,64]");

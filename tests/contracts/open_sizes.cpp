@@ -56,6 +56,13 @@ TEST_CASE_TEMPLATE("one open size is whatever the kernel made it", Tensor, ranke
   CHECK_THROWS_AS(nonzero(Tensor{{9, 4}}, Tensor{{50, 3}}), shape_error);
 }
 
+TEST_CASE("a condition on an open size holds beside an optional input") {
+  const auto f = checked<"f(x: [N,4], scores?: [N,1]) -> [K,4] where K <= N">(
+      [](const ranked&, const ranked*, int kept) { return ranked{{kept, 4}}; });
+  CHECK(f(ranked{{5, 4}}, nullptr, 5).shape()[0] == 5);
+  CHECK_THROWS_AS(f(ranked{{5, 4}}, nullptr, 6), shape_error);
+}
+
 TEST_CASE("an open size in a formula, or twice in a result") {
   const ranked x{{9, 4}};
   const auto pairs = checked<"pairs(x: [M,N]) -> [2*K,N]">(give);

@@ -251,6 +251,13 @@ TEST_CASE("a scope learns a name once and blames its origin") {
   CHECK(scope.get<"B">().value() == 4);
   CHECK(scope.find("B * D") == 2048);
   CHECK(to_string(scope.make_shape<"f32[B,3,2*D]">()) == "f32[B=4,3,2*D=1024]");
+  const std::source_location here = std::source_location::current();
+  try {
+    scope.make_shape<"[B<=3]">(here);
+    FAIL("B is past its bound");
+  } catch (const shape_error& error) {
+    CHECK(error.where().line() == here.line());
+  }
 
   CHECK(THROWN(scope.with_shape<"[B,T]">(matrix(5, 7), "mask")) ==
         "wrong shape for mask: mask axis 0 must be B = 4 but is 5 (B = 4 from x axis 0); expected [B,T]; mask is "

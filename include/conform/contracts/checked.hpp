@@ -18,8 +18,11 @@ template <class Rule, class Kernel, class... Given>
 struct checked_call {
   static constexpr signature_view signature = signature_of<typename Rule::definition>;
   static constexpr bool is_raw = !kernel_takes<Kernel, false, Given...>;
-  static constexpr bool returns_void = std::is_void_v<kernel_result_t<Kernel, is_raw, Given...>>;
-  static constexpr int output_parameters = returns_void ? signature.output_count : 0;
+  using result_type = std::remove_cvref_t<kernel_result_t<Kernel, is_raw, Given...>>;
+  static constexpr bool returns_outputs = signature.output_count > 0 &&
+                                          (has_shape<result_type> || tuple_like<result_type> ||
+                                           range_of_tensors<result_type>);
+  static constexpr int output_parameters = returns_outputs ? 0 : signature.output_count;
   using side = rule_side<Rule, output_parameters, std::remove_cvref_t<Given>...>;
   using open_type = decltype(side::open_type(side::cases));
   static constexpr bool may_be_open = side::leaves_sizes_open(side::cases);
@@ -28,17 +31,16 @@ struct checked_call {
   CONFORM_DETAIL_INLINE static constexpr auto run(const Rule& rule, Kernel& kernel, Given&&... args,
                                                   std::source_location where, const Padding&...) {
     static_assert(side::roles.has_outputs,
-                  "a kernel that returns void takes a tensor for each output, after its inputs");
+                  "a kernel that returns no tensor takes one for each output, after its inputs");
     const typename side::references all(args...);
     open_type open;
-    const auto expected = side::outputs(rule, all, open, where);
-    if constexpr (returns_void) {
-      check_parameters(expected, all, open, where, std::make_index_sequence<output_parameters>());
-      kernel(bare<is_raw>(std::forward<Given>(args))...);
-    } else if constexpr (signature.output_count == 0) {
-      return kernel(bare<is_raw>(std::forward<Given>(args))...);
+    [[maybe_unused]] const auto expected = side::outputs(rule, all, open, where);
+    if constexpr (returns_outputs) {
+      return call_and_check(expected, open, where, kernel, bare<is_raw>(std::forward<Given>(args))...);
     } else {
-      return checked_results(expected, kernel(bare<is_raw>(std::forward<Given>(args))...), open, where);
+      if constexpr (output_parameters > 0 && side::roles.has_outputs)
+        check_parameters(expected, all, open, where, std::make_index_sequence<output_parameters>());
+      return kernel(bare<is_raw>(std::forward<Given>(args))...);
     }
   }
 
@@ -61,23 +63,29 @@ struct checked_call {
     }
   }
 
-  template <class Expected, class Made>
-  CONFORM_DETAIL_INLINE static constexpr auto checked_results(const Expected& expected, Made&& made, open_type& open,
-                                                              std::source_location where) {
-    if constexpr (shape_like<Expected>) {
+  template <class Expected, class... Bare>
+  CONFORM_DETAIL_INLINE static constexpr auto call_and_check(const Expected& expected, open_type& open,
+                                                             std::source_location where, Kernel& kernel,
+                                                             Bare&&... args) {
+    decltype(auto) made = kernel(std::forward<Bare>(args)...);
+    using made_type = decltype(made);
+    if constexpr (shape_like<Expected> && has_shape<result_type>) {
       const auto refined = check_output<terms<0, false>, may_be_open>(expected, made, open, where);
-      return carrying(std::forward<Made>(made), refined);
-    } else if constexpr (std::same_as<Expected, any_shapes>) {
-      check_outputs<signature_of<typename Rule::definition>>(expected, made, open, where);
-      return std::forward<Made>(made);
-    } else {
-      static_assert(std::tuple_size_v<std::remove_cvref_t<Made>> == std::tuple_size_v<Expected>,
-                    "the kernel must return a tensor for each output");
+      return carrying(outliving<Given...>(std::forward<made_type>(made), args...), refined);
+    } else if constexpr (are_tuples_alike<Expected, result_type>) {
       return [&]<std::size_t... At>(std::index_sequence<At...>) CONFORM_DETAIL_INLINE {
         const std::tuple refined{
             check_output<terms<At, false>, may_be_open>(std::get<At>(expected), std::get<At>(made), open, where)...};
-        return std::tuple{carrying(std::get<At>(std::forward<Made>(made)), std::get<At>(refined))...};
+        return std::tuple{carrying(outliving<Given...>(std::get<At>(std::forward<made_type>(made)), args...),
+                                   std::get<At>(refined))...};
       }(std::make_index_sequence<std::tuple_size_v<Expected>>());
+    } else if constexpr (!shape_like<Expected> &&
+                         (range_of_tensors<result_type> || (tuple_like<result_type> && !tuple_like<Expected>))) {
+      check_outputs<signature_of<typename Rule::definition>>(as_common<any_shapes>(expected), made, open, where);
+      return made;
+    } else {
+      static_assert(!returns_outputs, "the kernel must return one tensor for each output of the rule");
+      return made;
     }
   }
 };

@@ -45,6 +45,10 @@ inline constexpr bool is_shaped_pointer = false;
 template <class T, class Shape>
 inline constexpr bool is_shaped_pointer<shaped_pointer<T, Shape>> = true;
 
+template <class T>
+concept maybe_shaped_pointer =
+    maybe_tensor<T> && is_shaped_pointer<std::remove_cvref_t<decltype(detail::tensor_of(*std::declval<const T&>()))>>;
+
 // The tensor behind a view. With `Raw`, also the address behind a `shaped_pointer`.
 template <bool Raw, class T>
 CONFORM_DETAIL_INLINE constexpr decltype(auto) bare(T&& given) {
@@ -59,6 +63,8 @@ CONFORM_DETAIL_INLINE constexpr decltype(auto) bare(T&& given) {
     } else {
       return std::move(*given);
     }
+  } else if constexpr (Raw && maybe_shaped_pointer<std::remove_cvref_t<T>>) {
+    return given ? bare<Raw>(*given) : nullptr;
   } else if constexpr (maybe_view<std::remove_cvref_t<T>>) {
     return given ? CONFORM_DETAIL_STD(addressof)(**given) : nullptr;
   } else if constexpr (Raw && is_shaped_pointer<std::remove_cvref_t<T>>) {
@@ -67,6 +73,32 @@ CONFORM_DETAIL_INLINE constexpr decltype(auto) bare(T&& given) {
     return nothing();
   } else {
     return std::forward<T>(given);
+  }
+}
+
+// Whether an argument's tensor is a `T` that ends with the caller's statement.
+template <class Given, class T>
+concept temporary_of = !std::is_reference_v<Given> && !requires {
+  requires std::is_reference_v<typename Given::tensor_type>;
+} && std::is_convertible_v<std::remove_cvref_t<typename tensor_in<Given>::type>*, const T*>;
+
+// A kernel's result, as a view may hold it. A reference to one of its arguments is copied if that is a temporary.
+// `args` are what the kernel got for the `Given`.
+template <class... Given, class Made, class... Bare>
+CONFORM_DETAIL_INLINE constexpr decltype(auto) outliving(Made&& made, [[maybe_unused]] const Bare&... args) {
+  using tensor = std::remove_cvref_t<Made>;
+  if constexpr (std::same_as<Made, const tensor&> && !shape_like<tensor> && std::is_copy_constructible_v<tensor> &&
+                (temporary_of<Given, tensor> || ...)) {
+    const auto is_result = [&]<class Arg>([[maybe_unused]] const auto& arg, std::type_identity<Arg>) {
+      if constexpr (temporary_of<Arg, tensor> &&
+                    std::is_convertible_v<std::add_pointer_t<decltype(arg)>, const tensor*>) {
+        return CONFORM_DETAIL_STD(addressof)(arg) == CONFORM_DETAIL_STD(addressof)(made);
+      }
+      return false;
+    };
+    return (is_result(args, std::type_identity<Given>()) || ...) ? kept<tensor>(tensor(made)) : kept<tensor>(made);
+  } else {
+    return std::forward<Made>(made);
   }
 }
 
@@ -100,41 +132,72 @@ inline constexpr argument_sort sort_of = tensor_like<T> || left_out<T> ? argumen
                                          : size_value<T>               ? argument_sort::size
                                                                        : argument_sort::plain;
 
+// What may follow the inputs: a `size` or a `shape` for each size attribute, up to the first that `with` has set.
+template <class Options>
+constexpr small_vector<argument_sort> size_slots(const erased_rule& rule) {
+  scanner in(rule.attributes, {});
+  const small_vector<attribute_entry> written = attribute_splitter::split(in);
+  const small_vector<attribute_info> defaults = attributes_of(rule);
+  const auto given =
+      attributes::with_sizes(*rule.signature, attributes::list(options_or_defaults<Options>(rule.options)));
+  small_vector<argument_sort> slots;
+  for (int i = 0; i < given.size(); ++i) {
+    const bool is_list = given[i].type == attribute_type(opt::sizes());
+    if (given[i].type == open_ended) slots.resize(slots.size() + limits::rank, argument_sort::size);
+    if (!is_list && given[i].type != attribute_type(opt::size())) continue;
+    bool is_set = given[i].default_value != defaults[i].default_value;
+    for (const attribute_entry& entry : written) is_set = is_set || entry.name == given[i].name;
+    if (is_set) break;
+    slots.push_back(is_list ? argument_sort::shape : argument_sort::size);
+  }
+  return slots;
+}
+
 // The inputs come first. Then come the sizes and the output parameters, in either order, and last all the rest.
 template <std::size_t Count>
 struct argument_roles {
   std::size_t for_rule[Count + 1]{};  // positions of the inputs, then of the sizes
   unsigned maybe_bit[Count + 1]{};    // for each of those, a bit of its own if it is a `maybe_tensor`
   std::size_t rule_count = 0;
+  int input_count = 0;
   int maybe_count = 0;
   std::size_t first_output = 0;
   bool has_outputs = true;
 
-  constexpr argument_roles(const argument_sort* sorts, const signature_view& signature, int most_sizes, int outputs) {
+  constexpr argument_roles(const argument_sort* sorts, const signature_view& signature,
+                           const small_vector<argument_sort>& slots, int outputs) {
     const auto is_tensor = [&](int i) {
       return i < int{Count} &&
              (sorts[i] <= argument_sort::maybe || (sorts[i] == argument_sort::shape && i < signature.input_count));
     };
     int leading = 0;
     while (is_tensor(leading)) ++leading;
-    const bool outputs_first = leading >= signature.least_inputs + outputs;
+    const auto end_of_sizes = [&](int i) {
+      for (int slot = 0; slot < slots.size() && i < int{Count} && sorts[i] == slots[slot]; ++slot) ++i;
+      return i;
+    };
+    const auto are_outputs = [&](int first) {
+      int end = first;
+      while (end < int{Count} && sorts[end] == argument_sort::tensor) ++end;
+      return end - first >= outputs;
+    };
+    // Tensors on both sides of the sizes are inputs and outputs, if the first can all be inputs.
+    const bool sizes_first = end_of_sizes(leading) > leading && are_outputs(end_of_sizes(leading)) &&
+                             (leading <= signature.input_count || signature.variadic_inputs());
+    const bool outputs_first = !sizes_first && leading >= signature.least_inputs + outputs;
     int next = outputs_first ? leading - outputs : leading;
     if (next > signature.input_count && !signature.variadic_inputs()) next = signature.input_count;
     for (int i = 0; i < next; ++i) {
       if (sorts[i] == argument_sort::maybe) maybe_bit[rule_count] = 1U << maybe_count++;
       for_rule[rule_count++] = static_cast<std::size_t>(i);
     }
+    input_count = next;
     first_output = static_cast<std::size_t>(next);
     if (outputs_first) next += outputs;
-    for (; most_sizes-- > 0 && next < int{Count} &&
-           (sorts[next] == argument_sort::size || sorts[next] == argument_sort::shape);
-         ++next) {
+    for (const int end = end_of_sizes(next); next < end; ++next)
       for_rule[rule_count++] = static_cast<std::size_t>(next);
-    }
     if (!outputs_first) first_output = static_cast<std::size_t>(next);
-    for (int i = static_cast<int>(first_output); i < static_cast<int>(first_output) + outputs; ++i) {
-      has_outputs = has_outputs && i < int{Count} && sorts[i] == argument_sort::tensor;
-    }
+    has_outputs = are_outputs(static_cast<int>(first_output));
   }
 };
 

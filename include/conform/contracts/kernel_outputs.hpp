@@ -4,10 +4,12 @@
 
 #include <optional>
 #include <source_location>
+#include <tuple>
 #include <utility>
 
 #include "conform/contracts/open_sizes.hpp"
 #include "conform/contracts/typed_contract.hpp"
+#include "conform/contracts/view.hpp"
 
 // Holds a kernel's outputs to the shapes that its rule gave.
 namespace CONFORM_NAMESPACE::detail {
@@ -31,9 +33,11 @@ struct output_terms {
   };
 
   static constexpr int index = Index;
+  static constexpr bool is_parameter = IsParameter;
   static constexpr std::string_view name = words_of<subject>.view();
   static constexpr std::string_view brief_name = words_of<title>.view();
-  static constexpr stored_options<contract_terms> stored{{}, {.title = brief_name}};
+  static constexpr stored_options<contract_terms> stored{
+      {}, {.wants_integer = Signature.output(Index).wants_integer, .title = brief_name}};
 
   static constexpr const signature_view& parsed_signature() { return signature_of<contract>; }
   static constexpr erased_rule erased() { return erase<contract>(&stored); }
@@ -80,18 +84,32 @@ CONFORM_DETAIL_INLINE constexpr auto agree(const Expected& expected, const Actua
   using agreement = typed_contract<Terms, Expected, Actual>;
   using refined = typename agreement::type;
   if constexpr (static_rank<Expected> >= 0 && static_rank<Actual> < 0 && agreement::is_open &&
-                std::is_constructible_v<refined, Expected>) {
+                !Terms::stored.value.wants_integer && std::is_constructible_v<refined, Expected>) {
     if (is_exactly(expected, actual)) return refined(expected);
   }
   return agreement::run(expected, actual, Terms::name, where);
 }
 
+// The shape of an output. A view that the kernel made has the kernel's names, which are not its caller's.
+template <class Terms, int Rank, class T>
+CONFORM_DETAIL_INLINE constexpr auto output_shape(const T& output, std::string_view name, std::source_location where) {
+  using named = shape_near_t<Rank, T>;
+  if constexpr (Terms::is_parameter || !view<T> || std::same_as<named, refuted_shape>) {
+    return shape_near<Rank>(output, name, where);
+  } else if constexpr (static_rank<named> < 0) {
+    return named(without_names(shape_near<Rank>(output, name, where), ~std::uint64_t{0}));
+  } else {
+    const auto plain = conform::without_names(shape_near<Rank>(output, name, where));
+    return with_element_t<describe<named>::argument.element, std::remove_const_t<decltype(plain)>>(plain);
+  }
+}
+
 template <class Terms, bool MayBeOpen, class Expected, class T, class Open>
 CONFORM_DETAIL_INLINE constexpr auto check_output(const Expected& expected, const T& output,
                                                   [[maybe_unused]] Open& open, std::source_location where) {
-  using agreement = typed_contract<Terms, Expected, shape_near_t<static_rank<Expected>, T>>;
+  const auto actual = output_shape<Terms, static_rank<Expected>>(output, Terms::name, where);
+  using agreement = typed_contract<Terms, Expected, std::remove_const_t<decltype(actual)>>;
   if constexpr (agreement::is_mistake) static_assert(shape_mistake<words_of<agreement>>::reported);
-  const auto actual = shape_near<static_rank<Expected>>(output, Terms::name, where);
   if constexpr (!MayBeOpen) {
     return agree<Terms>(expected, actual, where);
   } else {
@@ -103,12 +121,31 @@ CONFORM_DETAIL_INLINE constexpr auto check_output(const Expected& expected, cons
   }
 }
 
-// The same for a range of results, whose length only run time knows.
-template <const signature_view& Signature, class Open>
-constexpr void check_outputs(const any_shapes& expected, const auto& made, [[maybe_unused]] Open& open,
+template <class T>
+concept tuple_like = requires { std::tuple_size<T>::value; };
+
+template <class Outputs, class Results>
+concept are_tuples_alike = !shape_like<Outputs> && std::tuple_size<Outputs>::value == std::tuple_size<Results>::value;
+
+template <class T>
+concept range_of_tensors = requires(const T& all) {
+  { *std::begin(all) } -> has_shape;
+};
+
+// The same for a range or a tuple of results, where only run time knows their number or that of the rule's outputs.
+template <const signature_view& Signature, class Made, class Open>
+constexpr void check_outputs(const any_shapes& expected, const Made& made, [[maybe_unused]] Open& open,
                              std::source_location where) {
+  const auto for_each = [&](const auto& visit) {
+    if constexpr (range_of_tensors<Made>) {
+      for (const auto& output : made) visit(output);
+    } else {
+      std::apply([&](const auto&... outputs) { (visit(outputs), ...); }, made);
+    }
+  };
   using terms = output_terms<Signature, 0, false>;
-  const auto count = static_cast<int>(std::size(made));
+  int count = 0;
+  for_each([&](const auto&) { ++count; });
   if (expected.count_is_known && count != expected.size()) {
     throw_shape_error({.kind = error_kind::structure,
                        .rule = terms::brief_name,
@@ -117,15 +154,17 @@ constexpr void check_outputs(const any_shapes& expected, const auto& made, [[may
                        .actual = text::of(count)},
                       where);
   }
-  auto output = std::begin(made);
-  for (int i = 0; i < expected.size() && i < count; ++i, ++output) {
+  int next = 0;
+  for_each([&](const auto& output) {
+    const int i = next++;
+    if (i >= expected.size()) return;
     const text name = text::of("result[", i, ']');
-    const auto actual = shape_of(*output);
+    const auto actual = output_shape<terms, -1>(output, name, where);
     typed_contract<terms, any_shape, std::remove_const_t<decltype(actual)>>::run(expected[i], actual, name, where);
     if constexpr (std::same_as<Open, open_sizes>) {
       if (!open.empty()) open.settle(i, as_any_shape(actual), terms::brief_name, name, where);
     }
-  }
+  });
 }
 
 }  // namespace CONFORM_NAMESPACE::detail

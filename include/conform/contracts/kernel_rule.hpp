@@ -20,9 +20,15 @@ struct rule_side {
   using definition = typename Rule::definition;
   using references = std::tuple<const Given&...>;
 
+  // The compiler takes options that are given at run time to be the defaults.
+  static constexpr erased_rule as_compiled() {
+    if constexpr (std::is_empty_v<Rule>) return Rule::erased();
+    return erase<definition>();
+  }
+
   static constexpr argument_sort sorts[] = {sort_of<Given>..., argument_sort::plain};
   static constexpr argument_roles<sizeof...(Given)> roles{
-      sorts, signature_of<definition>, most_size_arguments(with_default_options<definition>()), OutputParameters};
+      sorts, signature_of<definition>, size_slots<typename Rule::options>(as_compiled()), OutputParameters};
   static constexpr unsigned all_present = (1U << roles.maybe_count) - 1;
   static constexpr auto cases = std::make_integer_sequence<unsigned, all_present + 1>();
   static constexpr auto positions = std::make_index_sequence<roles.rule_count>();
@@ -79,7 +85,9 @@ struct rule_side {
   template <unsigned... Present>
   static constexpr bool leaves_sizes_open(std::integer_sequence<unsigned, Present...>) {
     if constexpr (std::is_empty_v<Rule>)
-      return ((runs_engine<Present>() || analysed<Present>::made.missing_output >= 0) || ...);
+      return ((runs_engine<Present>() || analysed<Present>::made.missing_output >= 0 ||
+               analysed<Present>::made.may_retry) ||
+              ...);
     return true;
   }
 
@@ -114,17 +122,20 @@ struct rule_side {
                                             input<Present, At>(args, where)...);
     } else if constexpr (!std::is_empty_v<Rule>) {
       using type = declared_t<signature_of<definition>, any_shape>;
+      call_site site{rule.erased(), descriptors<input_t<Present, At>...>, sizeof...(At)};
+      if constexpr (int{roles.rule_count} > roles.input_count) {
+        const int most = roles.input_count + size_slots<typename Rule::options>(site.rule).size();
+        if (most < site.count) site.count = most;
+      }
       plan_key key;
-      return run_unplanned<type, type>(open.runner(),
-                                       {rule.erased(), descriptors<input_t<Present, At>...>, sizeof...(At)}, nullptr,
-                                       key, where, input<Present, At>(args, where)...);
+      return run_unplanned<type, type>(open.runner(), site, nullptr, key, where, input<Present, At>(args, where)...);
     } else {
       using typed = typed_call<Rule, input_t<Present, At>...>;
       using type = typename typed::type;
       if constexpr (runs_engine<Present>()) {
         return typed::template run_without_plan<type>(open.runner(), where, input<Present, At>(args, where)...);
       } else {
-        return typed::template run<type>(where, input<Present, At>(args, where)...);
+        return typed::template run<type, true>(where, input<Present, At>(args, where)...);
       }
     }
   }

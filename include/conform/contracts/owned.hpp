@@ -43,7 +43,7 @@ class owned : public detail::owner {
     using culprit = std::conditional_t<own::is_mistake, own, incoming<Source>>;
     if constexpr (culprit::is_mistake) static_assert(detail::shape_mistake<detail::words_of<culprit>>::reported);
     const auto agreed = incoming<Source>::require(source, name, where);
-    decltype(auto) given = detail::view_access::pass(std::forward<Source>(source));
+    decltype(auto) given = detail::tensor_of(std::forward<Source>(source));
     if constexpr (std::same_as<std::remove_cvref_t<decltype(given)>, Tensor> &&
                   std::is_convertible_v<decltype(agreed), shape_type>) {
       held_.emplace(detail::unchecked, std::forward<decltype(given)>(given), agreed);

@@ -42,7 +42,7 @@ struct pointer_item {
 // Two bounds and no equation, which a name against a fixed length would refute.
 template <bool MayBeLonger>
 struct buffer_length : builtin<buffer_length<MayBeLonger>> {
-  static constexpr std::string_view signature = "view_as(buffer: [N], shape)";
+  static constexpr std::string_view signature = "view_as(buffer: E[N], shape: E?)";
   static constexpr void infer(context& c) {
     const dim_handle count = c.element_count(c.input(1));
     c.require_at_least(c.input(0)[0], count, "the shape has that many elements");
@@ -227,7 +227,13 @@ constexpr auto view_as(Buffer&& buffer, const Shape& shape,
   const std::span all(buffer);
   using element = typename decltype(all)::element_type;
   const auto length = shape_from(detail::axis_of<detail::signed_extent(decltype(all)::extent)>(all.size()));
-  basic_rule<detail::buffer_length<detail::has_bound(detail::describe<Shape>::argument)>>()(length, shape, where);
+  const basic_rule<detail::buffer_length<detail::has_bound(detail::describe<Shape>::argument)>> holds;
+  if constexpr (detail::static_rank<Shape> >= 0 || std::same_as<Shape, detail::refuted_shape>) {
+    holds(length, shape, where);  // `shaped_pointer` asserts the element type
+  } else {
+    if (!shape.is_fully_known()) detail::throw_misuse("view_as needs a shape whose sizes are all known", where);
+    holds(detail::holding_t<element, std::remove_const_t<decltype(length)>>(length), shape, where);
+  }
   return shaped_pointer<element, Shape>(all.data(), shape);
 }
 

@@ -109,7 +109,7 @@ class size_scope {
   template <fixed_string Size>
     requires(!dim_t<Size>::is_static && !std::same_as<dim_t<Size>, dynamic_dim>)
   constexpr dim_t<Size> get(std::source_location where = std::source_location::current()) const {
-    return dim_t<Size>(value_of(detail::describe<dim_t<Size>>::dim.symbol, where));
+    return dim_t<Size>(value_of(detail::describe<dim_t<Size>>::dim.symbol, where), where);
   }
 
   template <fixed_string Text>
@@ -122,7 +122,11 @@ class size_scope {
       if (dim.size < 0) sizes[slot++] = value_of(dim.symbol.empty() ? "?" : dim.symbol, where);
     }
     return [&]<std::size_t... Slot>(std::index_sequence<Slot...>) {
-      return shape_t<Text>(sizes[Slot]...);
+      if constexpr (described::held > 0) {
+        const auto made = shape_t<Text>::check(sizes[Slot]...);
+        if (!made) detail::throw_shape_error(result<typename decltype(made)::value_type>(made).error(), where);
+      }
+      return shape_t<Text>(detail::unchecked, sizes[Slot]...);
     }(std::make_index_sequence<described::held>());
   }
 

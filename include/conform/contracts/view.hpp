@@ -15,10 +15,33 @@ class shaped_view;
 
 namespace detail {
 
+// A value on the heap, with a count of its owners.
+struct shared_box {
+  void (*destroy)(shared_box*);
+  long owners = 1;
+
+  constexpr long count(long change) {
+    if (std::is_constant_evaluated()) return owners += change;
+    return CONFORM_DETAIL_ADD(owners, change);
+  }
+
+  CONFORM_DETAIL_NOINLINE constexpr void release() {
+    if (count(-1) == 0) destroy(this);
+  }
+};
+
 // Refers to an lvalue, and keeps anything else alive for as long as a copy of itself lives.
 // std::shared_ptr is not constexpr, and <memory> is slow to include.
 template <class T>
 class kept {
+  struct box : shared_box {
+    template <class Source>
+    constexpr box(std::in_place_t, Source&& source) : shared_box{&dispose}, value(std::forward<Source>(source)) {}
+    static constexpr void dispose(shared_box* self) { delete static_cast<box*>(self); }
+
+    T value;
+  };
+
  public:
   template <class Source>
     requires(!std::same_as<std::remove_cvref_t<Source>, kept>)
@@ -27,12 +50,21 @@ class kept {
                   std::is_convertible_v<std::remove_reference_t<Source>*, const T*>) {
       target_ = CONFORM_DETAIL_STD(addressof)(source);
     } else {
-      box_ = new box(std::forward<Source>(source));
-      target_ = CONFORM_DETAIL_STD(addressof)(box_->value);
+      box* const made = new box(std::in_place, std::forward<Source>(source));
+      target_ = CONFORM_DETAIL_STD(addressof)(made->value);
+      box_ = made;
     }
   }
+
+  // It takes over from one of a derived class, and converts any other.
+  template <class Other>
+    requires(!std::same_as<Other, T>)
+  constexpr explicit kept(kept<Other>&& other) : kept(other.get()) {
+    if (box_ == nullptr) box_ = std::exchange(other.box_, nullptr);
+  }
+
   constexpr kept(const kept& other) noexcept : target_(other.target_), box_(other.box_) {
-    if (box_ != nullptr) count(box_, 1);
+    if (box_ != nullptr) box_->count(1);
   }
   constexpr kept(kept&& other) noexcept : target_(other.target_), box_(std::exchange(other.box_, nullptr)) {}
   constexpr kept& operator=(kept other) noexcept {
@@ -41,32 +73,17 @@ class kept {
     return *this;
   }
   constexpr ~kept() {
-    if (box_ != nullptr) release(box_);
+    if (box_ != nullptr) box_->release();
   }
 
   constexpr const T& get() const { return *target_; }
 
  private:
-  struct box {
-    template <class Source>
-      requires(!std::same_as<std::remove_cvref_t<Source>, box>)
-    constexpr explicit box(Source&& source) : value(std::forward<Source>(source)) {}
-
-    T value;
-    long owners = 1;
-  };
-
-  static constexpr long count(box* shared, long change) {
-    if (std::is_constant_evaluated()) return shared->owners += change;
-    return CONFORM_DETAIL_ADD(shared->owners, change);
-  }
-
-  CONFORM_DETAIL_NOINLINE static constexpr void release(box* shared) {
-    if (count(shared, -1) == 0) delete shared;
-  }
+  template <class>
+  friend class kept;
 
   const T* target_ = nullptr;
-  box* box_ = nullptr;
+  shared_box* box_ = nullptr;
 };
 
 // How a view stores its tensor: by value, by reference, or either. `pass` is what a further view should store.
@@ -99,9 +116,6 @@ struct holder<kept<T>> {
 
   template <class Source>
   constexpr holder(std::in_place_t, Source&& source) : value(std::forward<Source>(source)) {}
-  template <class Other>
-    requires(!std::same_as<Other, T>)
-  constexpr holder(std::in_place_t, kept<Other>&& source) : value(source.get()) {}
 
   constexpr const T& get() const { return value.get(); }
   static constexpr kept<T> pass(auto&& self) { return std::forward<decltype(self)>(self).value; }
@@ -117,7 +131,16 @@ void as_view(const owner&);
 template <class T>
 concept view = requires(const T& t) { detail::as_view(t); };
 
-// What a further view of `Source` would hold.
+// The tensor itself, or the one behind a view.
+template <class Source>
+constexpr decltype(auto) tensor_of(Source&& source) {
+  if constexpr (view<Source>) {
+    return *std::forward<Source>(source);
+  } else {
+    return std::forward<Source>(source);
+  }
+}
+
 template <class Source>
 struct tensor_in {
   using type = Source;
@@ -131,12 +154,10 @@ struct view_access {
   // The tensor itself, or what a view of it holds.
   template <class T>
   static constexpr decltype(auto) pass(T&& source) {
-    if constexpr (view<T> && !requires { source.tensor_; }) {
-      return *std::forward<T>(source);
-    } else if constexpr (view<T>) {
+    if constexpr (view<T> && requires { source.tensor_; }) {
       return decltype(source.tensor_)::pass(std::forward<T>(source).tensor_);
     } else {
-      return std::forward<T>(source);
+      return detail::tensor_of(std::forward<T>(source));
     }
   }
 };

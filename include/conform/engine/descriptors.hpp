@@ -118,13 +118,39 @@ class lowered_arguments {
   int next_shape_ = 0;
 };
 
+// A minimum is at most each of its arguments, so the least of their bounds holds.
+constexpr int64_t least_bound(solver& e, form f) {
+  int64_t least = e.most_of(f);
+  algebra::form_list atoms;
+  if (f != no_form) e.pool.collect_atoms(f, atoms);
+  for (const form a : atoms) {
+    const auto [cofactor, rest] = e.pool.split(f, a);
+    if (e.pool.kind(a) != form_kind::max || e.pool.is_zero(cofactor) || e.pool.mentions(rest, a) ||
+        !e.pool.nonnegative(e.pool.negate(cofactor)))
+      continue;
+    for (int i = 0; i < e.pool[a].count; ++i) {
+      const int64_t most = least_bound(e, e.pool.add(e.pool.multiply(cofactor, e.pool.child(a, i)), rest));
+      if (least < 0 || (most >= 0 && most < least)) least = most;
+    }
+    break;
+  }
+  return least;
+}
+
 // The most elements that a shape of this type can have, or -1.
 constexpr int64_t most_elements(const argument_descriptor& type) {
   solver e;
   const int shape = lowered_arguments(e, nullptr).lower(type);
-  form product = e.rank(shape) < 0 ? no_form : e.pool.number(1);
-  for (int i = 0; i < e.rank(shape); ++i) product = e.pool.multiply(product, e.form_of(e.root(e.axis(shape, i))));
-  return e.most_of(product);
+  form whole = e.rank(shape) < 0 ? no_form : e.pool.number(1);
+  int64_t by_axis = e.rank(shape) < 0 ? -1 : 1;
+  for (int i = 0; i < e.rank(shape); ++i) {
+    const form size = e.form_of(e.root(e.axis(shape, i)));
+    const int64_t most = least_bound(e, size);
+    whole = e.pool.multiply(whole, size);
+    if (by_axis < 0 || most < 0 || !compute(size_op::multiply, by_axis, most, by_axis)) by_axis = -1;
+  }
+  const int64_t together = e.most_of(whole);
+  return by_axis < 0 || (together >= 0 && together < by_axis) ? together : by_axis;
 }
 
 }  // namespace CONFORM_NAMESPACE::detail

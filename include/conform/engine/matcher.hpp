@@ -130,13 +130,26 @@ class matcher {
         [this](operand a, operand b) { e_.require(relation::equal, a, b); });
   }
 
-  // Whether it has a variable that nothing has bound, in a signature whose optional inputs might have.
+  // Whether it has a variable that only an absent input would have given, and that no output has.
   constexpr bool is_about_absent_input(const size_syntax& size) const {
-    bool may_be_absent = false;
-    for (int i = 0; i < signature_.input_count; ++i) may_be_absent = may_be_absent || signature_.input(i).optional;
-    for (int i = size.first; i < size.end && may_be_absent; ++i) {
+    for (int i = size.first; i < size.end; ++i) {
       const size_token& token = signature_.tokens[i];
-      if (token.kind == token_kind::name && variables_[static_cast<int>(token.value)].dim < 0) return true;
+      if (token.kind != token_kind::name || variables_[static_cast<int>(token.value)].dim >= 0) continue;
+      bool is_optional = false;
+      for (int p = 0; p < signature_.input_count + signature_.output_count; ++p) {
+        if (mentions(signature_.parameters[p], token)) is_optional = p < signature_.input_count;
+      }
+      if (is_optional) return true;
+    }
+    return false;
+  }
+
+  constexpr bool mentions(const parameter& p, const size_token& name) const {
+    for (int axis = 0; p.has_pattern && axis < p.pattern.count; ++axis) {
+      const size_syntax& size = signature_.sizes[p.pattern.first + axis];
+      for (int i = size.first; i < size.end; ++i) {
+        if (signature_.tokens[i].kind == token_kind::name && signature_.tokens[i].value == name.value) return true;
+      }
     }
     return false;
   }

@@ -42,6 +42,7 @@ struct program {
   int count;
   const int* results = nullptr;  // registers, or -1 for a size that the inputs do not give
   int result_count = 0;
+  bool* is_open = nullptr;  // if given, `passes` notes for each result whether a 0 / 0 leaves it open
 
   // The first step that `perform` fails, or `count`.
   CONFORM_DETAIL_INLINE constexpr int run_strictly(const int64_t* inputs, int64_t* registers) const {
@@ -94,7 +95,10 @@ struct program {
   CONFORM_DETAIL_COLD static constexpr bool passes(program p, const int64_t* inputs, int64_t* registers) {
     if (p.solve(inputs, registers) < p.count) return false;
     for (int i = 0; i < p.result_count; ++i) {
-      if (p.results[i] >= 0 && p.can_change(p.results[i], registers[p.results[i]], inputs, registers)) return false;
+      if (p.results[i] < 0 || !p.can_change(p.results[i], registers[p.results[i]], inputs, registers)) continue;
+      if (p.is_open == nullptr) return false;
+      p.is_open[i] = true;
+      p.solve(inputs, registers);
     }
     return true;
   }

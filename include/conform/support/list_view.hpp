@@ -20,9 +20,9 @@ class list_view {
   constexpr list_view(std::initializer_list<T> items) : list_view(items.begin(), static_cast<int>(items.size()), 0) {}
   template <class Range>
     requires requires(const Range& items) {
-      { items.data() } -> std::convertible_to<const T*>;
+      { std::data(items) } -> std::convertible_to<const T*>;
     }
-  constexpr list_view(const Range& items) : list_view(items.data(), static_cast<int>(items.size()), 0) {}
+  constexpr list_view(const Range& items) : list_view(std::data(items), static_cast<int>(std::size(items)), 0) {}
 
   constexpr int size() const { return count_; }
   constexpr bool empty() const { return count_ == 0; }

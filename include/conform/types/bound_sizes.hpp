@@ -88,8 +88,9 @@ class bound_sizes {
       return detail::refuted_shape();
     } else {
       const auto size = sizes_.template axis<variable::index>();
-      if constexpr (Call::analysed::made.runs_engine) {
-        if (size.value() < 0) detail::throw_shape_error(variable::error(), where);
+      if constexpr (Call::analysed::made.runs_engine || Call::analysed::made.may_retry) {
+        if (size.value() < 0)
+          detail::refuse({.kind = error_kind::unknown_size, .rule = "bind", .where = where}, &variable::error);
       }
       if constexpr (std::same_as<decltype(size), const dynamic_dim> && variable::is_free_name) {
         return named_dim<Name>(detail::unchecked, size.value());

@@ -211,7 +211,8 @@ struct typed_call {
   static constexpr bool has_any_shape = (std::is_base_of_v<any_shape, Args> || ...);
 
   // Runs the plan, and returns `pass(registers)` or `fail(sizes)`. With `Signed`, a negative size fails too.
-  template <bool Signed = false>
+  // `LeavesOpen` is as for `passes_again`.
+  template <bool Signed = false, bool LeavesOpen = false>
   CONFORM_DETAIL_INLINE static constexpr auto run_or(const auto& pass, [[maybe_unused]] const auto& fail,
                                                      const Args&... args) {
     constexpr std::size_t steps = analysed::made.step_count;
@@ -226,7 +227,8 @@ struct typed_call {
         const copied_sizes<held> sizes(places.places);
         if constexpr (analysed::made.may_retry) {
           int64_t again[steps + 1]{};
-          if (are_sizes(places.places, signs) && passes_again<analysed::made>(sizes.values, again)) return pass(again);
+          if (are_sizes(places.places, signs) && passes_again<analysed::made, LeavesOpen>(sizes.values, again))
+            return pass(again);
         }
         return fail(sizes.values);
       }
@@ -235,11 +237,11 @@ struct typed_call {
   }
 
   // The same, returning `type` and raising `Failure::get(sizes, facts...)`, or returning either as a `check_result`.
-  template <class Returned, class Failure>
+  template <class Returned, class Failure, bool LeavesOpen = false>
   CONFORM_DETAIL_INLINE static constexpr Returned run_plan_or(const Args&... args, const auto&... facts) {
-    return run_or([](const int64_t* registers) CONFORM_DETAIL_INLINE { return Returned(outputs::from(registers)); },
-                  [&](const int64_t* sizes) CONFORM_DETAIL_INLINE { return fail<Returned, Failure>(sizes, facts...); },
-                  args...);
+    return run_or<false, LeavesOpen>(
+        [](const int64_t* registers) CONFORM_DETAIL_INLINE { return Returned(outputs::from(registers)); },
+        [&](const int64_t* sizes) CONFORM_DETAIL_INLINE { return fail<Returned, Failure>(sizes, facts...); }, args...);
   }
 
   // The facts are copied here and no sooner, or GCC would load them on the path where the checks pass.
@@ -262,10 +264,10 @@ struct typed_call {
   }
 
   // Returns `type`, raising a failure, or `check_result<type>`.
-  template <class Returned>
+  template <class Returned, bool LeavesOpen = false>
   CONFORM_DETAIL_INLINE static constexpr Returned run(std::source_location where, const Args&... args) {
     if constexpr (!analysed::made.runs_engine) {
-      return run_plan_or<Returned, typed_call>(args..., where);
+      return run_plan_or<Returned, typed_call, LeavesOpen>(args..., where);
     } else {
       return run_without_plan<Returned>(run_rule, where, args...);
     }

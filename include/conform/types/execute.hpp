@@ -57,12 +57,23 @@ struct program_tables {
 template <const plan& Plan>
 inline constexpr program_tables<Plan> program_tables_of;
 
-// `Plan` once more, after it failed: whether it only met a 0 that it could not see past.
-template <const plan& Plan>
+// `Plan` once more, after it failed: whether it only met a 0 that it could not see past. With `LeavesOpen`, a result
+// that could be any size is -1 and no failure.
+template <const plan& Plan, bool LeavesOpen = false>
 constexpr bool passes_again(const int64_t* sizes, int64_t* registers) {
   constexpr const program_tables<Plan>& tables = program_tables_of<Plan>;
-  const program steps{tables.steps, Plan.step_count, tables.results, Plan.result_count};
-  return compiled_once<&program::passes>::call(steps, sizes, registers);
+  program steps{tables.steps, Plan.step_count, tables.results, Plan.result_count};
+  if constexpr (LeavesOpen) {
+    bool is_open[static_cast<std::size_t>(Plan.result_count) + 1]{};
+    steps.is_open = is_open;
+    const bool passed = compiled_once<&program::passes>::call(steps, sizes, registers);
+    for (int i = 0; i < Plan.result_count; ++i) {
+      if (is_open[i]) registers[tables.results[i]] = -1;
+    }
+    return passed;
+  } else {
+    return compiled_once<&program::passes>::call(steps, sizes, registers);
+  }
 }
 
 CONFORM_DETAIL_INLINE constexpr shape_failure negative_size(const int64_t* sizes, int count) {

@@ -79,7 +79,7 @@ struct call_of {
                                                    const Padding&...) {
     using call = typed_call<variables_of<Rule>, argument_t<Given>...>;
     if constexpr (may_lack_shapes) check_result<void>(lack_of_shape(args..., where)).value();
-    return bound_sizes<call>(call::template run<typename call::type>(where, as_argument(args, where)...));
+    return bound_sizes<call>(call::template run<typename call::type, true>(where, as_argument(args, where)...));
   }
 
   template <class Outputs, class Returned = Outputs, bool Binds = false>
