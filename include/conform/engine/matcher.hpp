@@ -311,7 +311,7 @@ class matcher {
   constexpr void bind(int i, operand size) {
     variables_[i] = size;
     const std::string_view name = signature_.variables[i];
-    *e_.variables.extend(1) = {name.data(), 0, static_cast<int>(name.size()), size, e_.frame};
+    *e_.variables.extend(1) = {name.data(), -1, static_cast<int>(name.size()), size, e_.frame};
   }
 
   constexpr operand evaluate(const size_syntax& size) {

@@ -144,8 +144,8 @@ struct watcher {
 
 // A rule's own name for a dimension.
 struct variable_record {
-  const char* name;  // null if the name is at `first_char` in the table of characters
-  int first_char;
+  const char* name;
+  int first_char;  // where the name is in the table of characters, or -1 if it is at `name`
   int length;
   operand bound;
   int frame;

@@ -315,8 +315,8 @@ class store {
     return length == 0 ? std::string_view() : std::string_view(chars.begin() + first, static_cast<std::size_t>(length));
   }
   constexpr std::string_view name_of(const variable_record& v) const {
-    return v.name != nullptr ? std::string_view(v.name, static_cast<std::size_t>(v.length))
-                             : chars_at(v.first_char, v.length);
+    return v.first_char < 0 ? std::string_view(v.name, static_cast<std::size_t>(v.length))
+                            : chars_at(v.first_char, v.length);
   }
 
   constexpr void add_variable(std::string_view name, operand bound) {

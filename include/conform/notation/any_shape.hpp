@@ -16,7 +16,7 @@ namespace detail {
 
 // `(H E)`. No other size is printed with a space in it.
 constexpr bool is_ordered(std::string_view symbol) {
-  return symbol.starts_with('(') && symbol.find(' ') != symbol.npos;
+  return symbol.starts_with('(') && symbol.rfind(' ') != symbol.npos;  // GCC's UBSan cannot `find` in a constant
 }
 
 // Whether it is an ordered axis all of whose parts have values, as `(2 H=3)` does.
