@@ -134,23 +134,23 @@ inline constexpr argument_sort sort_of = tensor_like<T> || left_out<T> ? argumen
 
 // What may follow the inputs: a `size` or a `shape` for each size attribute, up to the first that `with` has set.
 template <class Options>
-constexpr small_vector<argument_sort> size_slots(const erased_rule& rule) {
+constexpr small_vector<argument_sort> sizes_taken(const erased_rule& rule) {
   scanner in(rule.attributes, {});
   const small_vector<attribute_entry> written = attribute_splitter::split(in);
   const small_vector<attribute_info> defaults = attributes_of(rule);
   const auto given =
       attributes::with_sizes(*rule.signature, attributes::list(options_or_defaults<Options>(rule.options)));
-  small_vector<argument_sort> slots;
+  small_vector<argument_sort> wanted;
   for (int i = 0; i < given.size(); ++i) {
     const bool is_list = given[i].type == attribute_type(opt::sizes());
-    if (given[i].type == open_ended) slots.resize(slots.size() + limits::rank, argument_sort::size);
+    if (given[i].type == open_ended) wanted.resize(wanted.size() + limits::rank, argument_sort::size);
     if (!is_list && given[i].type != attribute_type(opt::size())) continue;
     bool is_set = given[i].default_value != defaults[i].default_value;
     for (const attribute_entry& entry : written) is_set = is_set || entry.name == given[i].name;
     if (is_set) break;
-    slots.push_back(is_list ? argument_sort::shape : argument_sort::size);
+    wanted.push_back(is_list ? argument_sort::shape : argument_sort::size);
   }
-  return slots;
+  return wanted;
 }
 
 // The inputs come first. Then come the sizes and the output parameters, in either order, and last all the rest.
@@ -165,7 +165,7 @@ struct argument_roles {
   bool has_outputs = true;
 
   constexpr argument_roles(const argument_sort* sorts, const signature_view& signature,
-                           const small_vector<argument_sort>& slots, int outputs) {
+                           const small_vector<argument_sort>& wanted, int outputs) {
     const auto is_tensor = [&](int i) {
       return i < int{Count} &&
              (sorts[i] <= argument_sort::maybe || (sorts[i] == argument_sort::shape && i < signature.input_count));
@@ -173,7 +173,7 @@ struct argument_roles {
     int leading = 0;
     while (is_tensor(leading)) ++leading;
     const auto end_of_sizes = [&](int i) {
-      for (int slot = 0; slot < slots.size() && i < int{Count} && sorts[i] == slots[slot]; ++slot) ++i;
+      for (int at = 0; at < wanted.size() && i < int{Count} && sorts[i] == wanted[at]; ++at) ++i;
       return i;
     };
     const auto are_outputs = [&](int first) {

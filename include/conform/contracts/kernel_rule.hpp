@@ -28,7 +28,7 @@ struct rule_side {
 
   static constexpr argument_sort sorts[] = {sort_of<Given>..., argument_sort::plain};
   static constexpr argument_roles<sizeof...(Given)> roles{
-      sorts, signature_of<definition>, size_slots<typename Rule::options>(as_compiled()), OutputParameters};
+      sorts, signature_of<definition>, sizes_taken<typename Rule::options>(as_compiled()), OutputParameters};
   static constexpr unsigned all_present = (1U << roles.maybe_count) - 1;
   static constexpr auto cases = std::make_integer_sequence<unsigned, all_present + 1>();
   static constexpr auto positions = std::make_index_sequence<roles.rule_count>();
@@ -124,7 +124,7 @@ struct rule_side {
       using type = declared_t<signature_of<definition>, any_shape>;
       call_site site{rule.erased(), descriptors<input_t<Present, At>...>, sizeof...(At)};
       if constexpr (int{roles.rule_count} > roles.input_count) {
-        const int most = roles.input_count + size_slots<typename Rule::options>(site.rule).size();
+        const int most = roles.input_count + sizes_taken<typename Rule::options>(site.rule).size();
         if (most < site.count) site.count = most;
       }
       plan_key key;
