@@ -121,3 +121,16 @@ TEST_CASE("a bound is checked when the dimension is made") {
   float memory[max_elements<S<"[T<=4, 2]">>];
   CHECK(view_as(memory, S<"[T<=4, 2]">{3}).size() == 6);
 }
+
+TEST_CASE("a divisibility needs a value for each name, and a message names the formula that failed") {
+  const shape_t<"[?,?]"> x{3, 4};
+  size_scope scope;
+  scope.set("HEADS", 2);
+  CHECK(scope.check_shape<"[T,D] where D % HEADS == 0">(x).has_value());
+  CHECK(scope.check_shape<"[T,D] where D % HEAD == 0">(x).error().message().contains(
+      "nothing gives a value to the HEAD"));
+  CHECK(scope.check_shape("[T,5]", x).error().where.line() == __LINE__);
+  CHECK(scope.check_set("T", 2).error().where.line() == __LINE__);
+  CHECK(check_shape<"[T,D] where T*D < 12">(x).error().message().contains("D*T must be at most 11 but is 12"));
+  CHECK(check_shape<"[T,D] where D == H*K, H == 3">(x).error().message().contains("no sizes make H*K equal 4"));
+}

@@ -1,5 +1,6 @@
 // How a checked function tells its arguments apart, and the kinds of result that a kernel may give.
 #include <conform/conform.hpp>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -32,6 +33,31 @@ TEST_CASE("an optional input before the sizes is not taken for the output") {
   floats out(2);
   top(x, x, 2, out);
   CHECK(THROWN(top(x, x, 5, out)).starts_with("top: out axis 0 must be 5 but is 2"));
+}
+
+TEST_CASE("a null or a pointer after the output is a further argument") {
+  const auto add = checked<"add(x: [N], bias?: [N]) -> [N]">([](const floats&, floats&, const floats*) {});
+  const floats scratch(9);
+  floats out(2);
+  add(floats(2), out, nullptr);
+  add(floats(2), out, &scratch);
+  CHECK(THROWN(add(floats(3), out, nullptr)).starts_with("add: out axis 0 must be 3 but is 2"));
+  const auto join = checked<ops::concat>([](const floats&, const floats&, void*) { return floats(4); });
+  CHECK(join(out, out, nullptr)->size() == 4);
+}
+
+TEST_CASE("a smart pointer is an optional input") {
+  const auto add = checked<"add(x: [N], bias?: [N])">([](const floats&, const std::unique_ptr<floats>&) {});
+  add(floats(2), std::unique_ptr<floats>());
+  add(floats(2), std::make_unique<floats>(2));
+  CHECK_THROWS_AS(add(floats(2), std::make_unique<floats>(3)), shape_error);
+}
+
+TEST_CASE("a reference that becomes no view is passed on") {
+  std::vector parts(2, floats(3));
+  floats x(6);
+  CHECK(&checked<op<"split", "size=3">>([&](const floats&) -> auto& { return parts; })(x) == &parts);
+  CHECK(&checked<"same(x: [N])">([](floats& given) -> auto& { return given; })(x) == &x);
 }
 
 TEST_CASE("a further integer does not replace a size that the options give") {
@@ -83,8 +109,9 @@ TEST_CASE("a kernel's own names are not its caller's") {
 
 TEST_CASE("a result that refers to a temporary argument is copied, and any other is not") {
   const row stored{floats(2, 5)};
-  const auto pick = checked<"pick(x: [N]) -> [N]">(
-      [&](const row& x, bool takes_stored) -> const row& { return takes_stored ? stored : x; });
+  const auto pick = checked<"pick(x: [N]) -> [N]">([&](const row& x, bool takes_stored) -> const row& {
+    return takes_stored ? stored : x;  // NOLINT(bugprone-return-const-ref-from-parameter): the case under test
+  });
   const auto of_temporary = pick(row{floats(2, 7)}, false);
   const auto of_owned = pick(owned<row, "[N]">(row{floats(2, 9)}), false);
   CHECK(of_temporary->items[1] + of_owned->items[1] == 16);

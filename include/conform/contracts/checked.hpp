@@ -19,6 +19,7 @@ struct checked_call {
   static constexpr signature_view signature = signature_of<typename Rule::definition>;
   static constexpr bool is_raw = !kernel_takes<Kernel, false, Given...>;
   using result_type = std::remove_cvref_t<kernel_result_t<Kernel, is_raw, Given...>>;
+  using passed_on = passed_on_t<kernel_result_t<Kernel, is_raw, Given...>, Given...>;
   static constexpr bool returns_outputs = signature.output_count > 0 &&
                                           (has_shape<result_type> || tuple_like<result_type> ||
                                            range_of_tensors<result_type>);
@@ -28,8 +29,8 @@ struct checked_call {
   static constexpr bool may_be_open = side::leaves_sizes_open(side::cases);
 
   template <class... Padding>
-  CONFORM_DETAIL_INLINE static constexpr auto run(const Rule& rule, Kernel& kernel, Given&&... args,
-                                                  std::source_location where, const Padding&...) {
+  CONFORM_DETAIL_INLINE static constexpr decltype(auto) run(const Rule& rule, Kernel& kernel, Given&&... args,
+                                                            std::source_location where, const Padding&...) {
     static_assert(side::roles.has_outputs,
                   "a kernel that returns no tensor takes one for each output, after its inputs");
     const typename side::references all(args...);
@@ -40,7 +41,7 @@ struct checked_call {
     } else {
       if constexpr (output_parameters > 0 && side::roles.has_outputs)
         check_parameters(expected, all, open, where, std::make_index_sequence<output_parameters>());
-      return kernel(bare<is_raw>(std::forward<Given>(args))...);
+      return static_cast<passed_on>(kernel(bare<is_raw>(std::forward<Given>(args))...));
     }
   }
 
@@ -64,9 +65,9 @@ struct checked_call {
   }
 
   template <class Expected, class... Bare>
-  CONFORM_DETAIL_INLINE static constexpr auto call_and_check(const Expected& expected, open_type& open,
-                                                             std::source_location where, Kernel& kernel,
-                                                             Bare&&... args) {
+  CONFORM_DETAIL_INLINE static constexpr decltype(auto) call_and_check(const Expected& expected, open_type& open,
+                                                                       std::source_location where, Kernel& kernel,
+                                                                       Bare&&... args) {
     decltype(auto) made = kernel(std::forward<Bare>(args)...);
     using made_type = decltype(made);
     if constexpr (shape_like<Expected> && has_shape<result_type>) {
@@ -82,10 +83,10 @@ struct checked_call {
     } else if constexpr (!shape_like<Expected> &&
                          (range_of_tensors<result_type> || (tuple_like<result_type> && !tuple_like<Expected>))) {
       check_outputs<signature_of<typename Rule::definition>>(as_common<any_shapes>(expected), made, open, where);
-      return made;
+      return static_cast<passed_on>(std::forward<made_type>(made));
     } else {
       static_assert(!returns_outputs, "the kernel must return one tensor for each output of the rule");
-      return made;
+      return refuted_shape();
     }
   }
 };
@@ -127,8 +128,8 @@ class checked_function {
 
   // A `shaped_view` that holds the result, a std::tuple of them, or nothing for a kernel that returns nothing.
   CONFORM_DETAIL_TEMPLATE
-  requires detail::kernel_for<const Kernel, CONFORM_DETAIL_TYPES> CONFORM_DETAIL_INLINE constexpr auto operator()(
-      CONFORM_DETAIL_ANY_PARAMETERS) const {
+  requires detail::kernel_for<const Kernel, CONFORM_DETAIL_TYPES> CONFORM_DETAIL_INLINE constexpr decltype(auto)
+  operator()(CONFORM_DETAIL_ANY_PARAMETERS) const {
     using call = detail::with_given<detail::checked_call<Rule, const Kernel>, CONFORM_DETAIL_TYPES>;
     using side = typename call::side;
     if constexpr (side::is_refuted() && !side::follows_earlier_error()) {
@@ -141,7 +142,7 @@ class checked_function {
   // The same for a function object that changes when it is called.
   CONFORM_DETAIL_TEMPLATE
   requires(!detail::kernel_for<const Kernel, CONFORM_DETAIL_TYPES> &&
-           detail::kernel_for<Kernel, CONFORM_DETAIL_TYPES>) constexpr auto
+           detail::kernel_for<Kernel, CONFORM_DETAIL_TYPES>) constexpr decltype(auto)
   operator()(CONFORM_DETAIL_ANY_PARAMETERS) {
     const auto forwarder =
         [this]<class... Args>(Args&&... args) -> decltype(std::declval<Kernel&>()(std::forward<Args>(args)...)) {

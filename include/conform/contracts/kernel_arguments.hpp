@@ -14,10 +14,15 @@ namespace CONFORM_NAMESPACE::detail {
 template <class T>
 concept left_out = std::same_as<T, absent> || std::same_as<T, std::nullopt_t> || std::same_as<T, std::nullptr_t>;
 
+template <class T>
+concept pointer_like = std::is_pointer_v<T> || requires(const T& t) {
+  { t.get() } -> std::same_as<typename T::element_type*>;
+};
+
 // An optional input that only run time knows to be there.
 template <class T>
-concept maybe_tensor = (std::is_pointer_v<T> && tensor_like<std::remove_cv_t<std::remove_pointer_t<T>>>) ||
-                       (std::same_as<T, std::optional<typename T::value_type>> && tensor_like<typename T::value_type>);
+concept maybe_tensor = (pointer_like<T> || std::same_as<T, std::optional<typename T::value_type>>) && !tensor_like<T> &&
+                       requires(const T& t) { requires tensor_like<std::remove_cvref_t<decltype(*t)>>; };
 
 template <class T>
 constexpr bool is_there([[maybe_unused]] const T& given) {
@@ -82,6 +87,12 @@ concept temporary_of = !std::is_reference_v<Given> && !requires {
   requires std::is_reference_v<typename Given::tensor_type>;
 } && std::is_convertible_v<std::remove_cvref_t<typename tensor_in<Given>::type>*, const T*>;
 
+// What a checked function returns for a `Result` that is no view. A reference stays one, unless it may be into the
+// tensor of a moved `owned`, which ends with the call.
+template <class Result, class... Given>
+using passed_on_t = std::conditional_t<std::is_lvalue_reference_v<Result> && !(std::is_base_of_v<owner, Given> || ...),
+                                       Result, std::remove_cvref_t<Result>>;
+
 // A kernel's result, as a view may hold it. A reference to one of its arguments is copied if that is a temporary.
 // `args` are what the kernel got for the `Given`.
 template <class... Given, class Made, class... Bare>
@@ -123,14 +134,15 @@ CONFORM_DETAIL_INLINE constexpr decltype(auto) as_input([[maybe_unused]] const T
   }
 }
 
-enum class argument_sort : unsigned char { tensor, maybe, shape, size, plain };
+enum class argument_sort : unsigned char { tensor, none, maybe, shape, size, plain };
 
 template <class T>
-inline constexpr argument_sort sort_of = tensor_like<T> || left_out<T> ? argument_sort::tensor
-                                         : maybe_tensor<T>             ? argument_sort::maybe
-                                         : shape_like<T>               ? argument_sort::shape
-                                         : size_value<T>               ? argument_sort::size
-                                                                       : argument_sort::plain;
+inline constexpr argument_sort sort_of = tensor_like<T>    ? argument_sort::tensor
+                                         : left_out<T>     ? argument_sort::none
+                                         : maybe_tensor<T> ? argument_sort::maybe
+                                         : shape_like<T>   ? argument_sort::shape
+                                         : size_value<T>   ? argument_sort::size
+                                                           : argument_sort::plain;
 
 // What may follow the inputs: a `size` or a `shape` for each size attribute, up to the first that `with` has set.
 template <class Options>
@@ -167,8 +179,10 @@ struct argument_roles {
   constexpr argument_roles(const argument_sort* sorts, const signature_view& signature,
                            const small_vector<argument_sort>& wanted, int outputs) {
     const auto is_tensor = [&](int i) {
-      return i < int{Count} &&
-             (sorts[i] <= argument_sort::maybe || (sorts[i] == argument_sort::shape && i < signature.input_count));
+      if (i >= int{Count} ||
+          (sorts[i] == argument_sort::none && signature.variadic_inputs() && i >= signature.input_count))
+        return false;
+      return sorts[i] <= argument_sort::maybe || (sorts[i] == argument_sort::shape && i < signature.input_count);
     };
     int leading = 0;
     while (is_tensor(leading)) ++leading;
@@ -184,9 +198,12 @@ struct argument_roles {
     // Tensors on both sides of the sizes are inputs and outputs, if the first can all be inputs.
     const bool sizes_first = end_of_sizes(leading) > leading && are_outputs(end_of_sizes(leading)) &&
                              (leading <= signature.input_count || signature.variadic_inputs());
-    const bool outputs_first = !sizes_first && leading >= signature.least_inputs + outputs;
-    int next = outputs_first ? leading - outputs : leading;
-    if (next > signature.input_count && !signature.variadic_inputs()) next = signature.input_count;
+    const int most_inputs =
+        leading < signature.input_count || signature.variadic_inputs() ? leading : signature.input_count;
+    int next = most_inputs;
+    while (!sizes_first && next >= signature.least_inputs && !are_outputs(next)) --next;
+    const bool outputs_first = !sizes_first && next >= signature.least_inputs;
+    if (!outputs_first) next = most_inputs;
     for (int i = 0; i < next; ++i) {
       if (sorts[i] == argument_sort::maybe) maybe_bit[rule_count] = 1U << maybe_count++;
       for_rule[rule_count++] = static_cast<std::size_t>(i);

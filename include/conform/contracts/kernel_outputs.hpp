@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "conform/contracts/common_shape.hpp"
 #include "conform/contracts/open_sizes.hpp"
 #include "conform/contracts/typed_contract.hpp"
 #include "conform/contracts/view.hpp"
@@ -45,24 +46,19 @@ struct output_terms {
 
 // A size that no argument gives, such as the K of `nonzero(x) -> [K]`, is whatever the kernel made it.
 template <class Expected, class Actual>
-  requires(describe<Expected>::held > 0)
 constexpr Expected completed(const Expected& expected, const Actual& actual) {
   constexpr argument_descriptor type = describe<Expected>::argument;
   int64_t sizes[describe<Expected>::held + 1]{};
   for (int axis = 0, slot = 0; axis < type.count; ++axis) {
     if (type.dims[axis].size >= 0) continue;
     sizes[slot] = shape_access::held(expected)[slot];
-    if (sizes[slot] < 0) sizes[slot] = actual.rank() == type.count ? std::optional(actual[axis]).value_or(0) : 0;
+    if (sizes[slot] < 0 && actual.rank() == type.count) sizes[slot] = std::optional(actual[axis]).value_or(0);
+    if (sizes[slot] < 0) sizes[slot] = 0;  // the contract then refuses the result's own size or rank
     ++slot;
   }
   return [&]<std::size_t... Slot>(std::index_sequence<Slot...>) {
     return Expected(unchecked, sizes[Slot]...);
   }(std::make_index_sequence<describe<Expected>::held>());
-}
-
-template <class Expected, class Actual>
-constexpr const Expected& completed(const Expected& expected, const Actual&) {
-  return expected;
 }
 
 // Whether a shape of run-time rank has just these sizes and no names. Most do, and then need no plan.
@@ -77,6 +73,17 @@ CONFORM_DETAIL_FLATTEN constexpr bool is_exactly(const Expected& expected, const
     ++axis;
   }
   return true;
+}
+
+// Runs the contract on an output of another rank, which has no sizes to complete `expected` with.
+template <std::same_as<any_shape> Shape>
+CONFORM_DETAIL_COLD constexpr void refuse_rank(const erased_rule& rule, const Shape& expected, const any_shape& actual,
+                                               std::string_view name, std::source_location where) {
+  plan_key key;
+  const auto named = [name](const unplanned_call& call) {
+    return compiled_once<&run_unplanned_contract>::call(call, name);
+  };
+  run_unplanned<Shape, Shape>(named, {rule, descriptors<Shape, Shape>, 2}, nullptr, key, where, expected, actual);
 }
 
 template <class Terms, class Expected, class Actual>
@@ -113,7 +120,16 @@ CONFORM_DETAIL_INLINE constexpr auto check_output(const Expected& expected, cons
   if constexpr (!MayBeOpen) {
     return agree<Terms>(expected, actual, where);
   } else {
-    auto refined = agree<Terms>(completed(expected, actual), actual, where);
+    if constexpr (describe<Expected>::held > 0 && static_rank<std::remove_const_t<decltype(actual)>> < 0) {
+      if (actual.rank() && actual.rank() != Expected::rank()) [[unlikely]]
+        refuse_rank(Terms::erased(), with_open_sizes(as_any_shape(expected)), actual, Terms::name, where);
+    }
+    auto refined = [&]() CONFORM_DETAIL_INLINE {
+      if constexpr (describe<Expected>::held > 0)
+        return agree<Terms>(completed(expected, actual), actual, where);
+      else
+        return agree<Terms>(expected, actual, where);
+    }();
     if constexpr (std::same_as<Open, open_sizes>) {
       if (!open.empty()) open.settle(Terms::index, as_any_shape(actual), Terms::brief_name, Terms::name, where);
     }

@@ -30,6 +30,12 @@ inline constexpr fixed_string<length_before_where(Pattern.view()) + 1> without_w
 // Names that outlive a call. Each is learnt once, from `set` or from the first tensor that determines it, holds for
 // every later tensor, and is blamed on its origin. A failure leaves the scope as it was. Copy it for an inner scope.
 class size_scope {
+  template <class T>
+  static constexpr result<T> located(result<T> checked, std::source_location where) {
+    if (!checked) return result<T>(detail::at(where, checked.error()));
+    return checked;
+  }
+
   // Whether the refined shape has nothing to teach. It does not show a `...batch`, or the 4*H of a known size.
   template <fixed_string Pattern, class Shape>
   constexpr bool teaches_nothing(const Shape& refined) const {
@@ -59,12 +65,12 @@ class size_scope {
   template <detail::integer Int>
   constexpr void set(std::string_view size, Int value, std::string_view origin = "the configuration",
                      std::source_location where = std::source_location::current()) {
-    const result<void> agreed = check_set(size, value, origin);
-    if (!agreed) detail::throw_shape_error(agreed.error(), where);
+    check_set(size, value, origin, where).value();
   }
   template <detail::integer Int>
-  constexpr result<void> check_set(std::string_view size, Int value, std::string_view origin = "the configuration") {
-    return sizes_.assume(size, detail::as_size(value), origin);
+  constexpr result<void> check_set(std::string_view size, Int value, std::string_view origin = "the configuration",
+                                   std::source_location where = std::source_location::current()) {
+    return located(sizes_.assume(size, detail::as_size(value), origin), where);
   }
 
   // As the free functions, and against all that the scope knows.
@@ -74,10 +80,7 @@ class size_scope {
     using contract = detail::pattern_contract_for<detail::without_where<Pattern>, T>;
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     auto refined = contract::require(t, name, where);
-    const result<void> agreed = enter<Pattern>(t, refined, name);
-    if (!agreed) {
-      detail::throw_shape_error(agreed.error(), where);
-    }
+    located(enter<Pattern>(t, refined, name), where).value();
     return detail::carrying(std::forward<T>(t), std::move(refined));
   }
 
@@ -88,7 +91,7 @@ class size_scope {
     if constexpr (contract::is_mistake) static_assert(detail::shape_mistake<detail::words_of<contract>>::reported);
     auto refined = contract::check(t, name, where);
     if (!refined) return refined;
-    const result<void> agreed = enter<Pattern>(t, *refined, name);
+    const result<void> agreed = located(enter<Pattern>(t, *refined, name), where);
     if (!agreed) refined = agreed.error();
     return refined;
   }
@@ -96,10 +99,11 @@ class size_scope {
   // For a pattern that is known only at run time.
   template <has_shape T>
   constexpr result<any_shape> check_shape(std::string_view pattern, const T& t,
-                                          std::string_view name = detail::unnamed_tensor) {
-    const auto none = detail::lack_of_shape(t, name, {});
+                                          std::string_view name = detail::unnamed_tensor,
+                                          std::source_location where = std::source_location::current()) {
+    const auto none = detail::lack_of_shape(t, name, where);
     if (none.get() != nullptr) return result<any_shape>(detail::outcome(*none.get()));
-    return sizes_.check({.pattern = pattern}, nullptr, detail::as_any_shape(shape_of(t)), name);
+    return located(sizes_.check({.pattern = pattern}, nullptr, detail::as_any_shape(shape_of(t)), name), where);
   }
 
   // The value of a name or an expression; empty if it is not determined yet. Malformed text throws `shape_error`.

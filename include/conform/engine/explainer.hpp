@@ -183,7 +183,8 @@ class explainer {
   constexpr void set_pin(int expression, int subject) {
     const form f = store_.dims[expression].made;
     out_.formula = printer::print(store_.pool, f).words;
-    if (const form now = store_.by_pins(store_.current(f)); store_.pool.is_number(now)) {
+    if (const form now = store_.by_pins(store_.current(f));
+        store_.pool.is_number(now) && store_.pool.leading(now) != store_.dims[subject].value) {
       out_.expected_size = store_.pool.leading(now);
       out_.expected = text::of(*out_.expected_size);
     } else {

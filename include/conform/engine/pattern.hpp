@@ -49,6 +49,18 @@ constexpr int read_pattern(solver& e, contract_terms& terms) {
   return add_unchecked_shape(e, dims, pattern.element);
 }
 
+// The names of a pattern are numbers by the time a bound fails, so its subject T*D would read as 12.
+constexpr void name_formula(solver& e, const shape_parser& parser, const relation_syntax& r, diagnostic& error) {
+  const size_syntax& subject = is_number(parser.tokens.data(), r.left) ? r.right : r.left;
+  if (error.input_index || !error.actual_size || subject.end - subject.first == 1 ||
+      is_divisibility(parser.tokens.data(), r))
+    return;
+  const form f = form_of_size(e.pool, parser, subject);
+  if (f != no_form && (error.kind == error_kind::lower_bound || error.kind == error_kind::upper_bound) &&
+      error.note.empty())
+    error.input = printer::print(e.pool, f).words;
+}
+
 // States the conditions of a pattern, once its names are bound. A name that is an axis stands for that axis of
 // `tensor`.
 constexpr void require_conditions(solver& e, const contract_terms& terms, shape_operand tensor) {
@@ -90,10 +102,11 @@ constexpr void require_conditions(solver& e, const contract_terms& terms, shape_
   for (const size_syntax& size : parser.sizes) for_each_name(size, give);
   for (const bool equations : {true, false}) {
     for (const relation_syntax& r : parser.relations) {
-      if ((r.kind == comparator::equal) != equations) continue;
+      if (e.failed || (r.kind == comparator::equal && !is_divisibility(parser.tokens.data(), r)) != equations) continue;
       for (const size_syntax& side : {r.left, r.right})
         equations ? for_each_name(side, give) : for_each_name(side, need);
       require_relation(e, parser.tokens.data(), r, evaluate, equate);
+      if (!equations && e.failure.get() != nullptr) name_formula(e, parser, r, *e.failure.get());
       if (r.is_bound && !e.failed) assume_bound(e, lower_size(e, parser, r.left), parser.tokens[r.right.first].value);
     }
   }

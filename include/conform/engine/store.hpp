@@ -11,6 +11,16 @@
 
 namespace CONFORM_NAMESPACE::detail {
 
+// The normal form of a parsed size, whatever is known of its names. `no_form` if it has a `?`.
+constexpr form form_of_size(algebra& pool, const shape_parser& parser, const size_syntax& size) {
+  const auto leaf = [&](const size_token& token) {
+    if (token.kind == token_kind::name) return pool.of_atom(pool.name_atom(parser.name_of(token)));
+    return token.kind == token_kind::number ? pool.number(token.value) : no_form;
+  };
+  return fold_size(parser.tokens.data(), size, leaf,
+                   [&](size_op op, form a, form b) { return a == no_form ? a : pool.apply(op, a, b); });
+}
+
 // A table whose changes since a mark can be undone.
 template <class Record, int Inline>
 class table : public small_vector<Record, Inline> {
@@ -428,12 +438,7 @@ class store {
     scanner in(words, {});
     shape_parser parser(in);
     const size_syntax size = parser.sizes[parser.size()];
-    const auto leaf = [&](const size_token& token) {
-      return token.kind == token_kind::number ? pool.number(token.value)
-                                              : pool.of_atom(pool.name_atom(parser.name_of(token)));
-    };
-    const auto combine = [&](size_op op, form a, form b) { return pool.apply(op, a, b); };
-    if (in.failed() || fold_size(parser.tokens.data(), size, leaf, combine) == no_form) return {};
+    if (in.failed() || form_of_size(pool, parser, size) == no_form) return {};
     return words;
   }
 
