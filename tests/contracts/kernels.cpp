@@ -35,12 +35,10 @@ TEST_CASE("an optional input before the sizes is not taken for the output") {
   CHECK(THROWN(top(x, x, 5, out)).starts_with("top: out axis 0 must be 5 but is 2"));
 }
 
-TEST_CASE("a null or a pointer after the output is a further argument") {
+TEST_CASE("a null after the output is a further argument") {
   const auto add = checked<"add(x: [N], bias?: [N]) -> [N]">([](const floats&, floats&, const floats*) {});
-  const floats scratch(9);
   floats out(2);
   add(floats(2), out, nullptr);
-  add(floats(2), out, &scratch);
   CHECK(THROWN(add(floats(3), out, nullptr)).starts_with("add: out axis 0 must be 3 but is 2"));
   const auto join = checked<ops::concat>([](const floats&, const floats&, void*) { return floats(4); });
   CHECK(join(out, out, nullptr)->size() == 4);

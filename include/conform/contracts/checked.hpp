@@ -32,7 +32,7 @@ struct checked_call {
   CONFORM_DETAIL_INLINE static constexpr decltype(auto) run(const Rule& rule, Kernel& kernel, Given&&... args,
                                                             std::source_location where, const Padding&...) {
     static_assert(side::roles.has_outputs,
-                  "a kernel that returns no tensor takes one for each output, after its inputs");
+                  "a kernel that returns no tensor takes one for each output, by reference and after its inputs");
     const typename side::references all(args...);
     open_type open;
     [[maybe_unused]] const auto expected = side::outputs(rule, all, open, where);
@@ -126,7 +126,7 @@ class checked_function {
  public:
   constexpr checked_function(Rule rule, Kernel kernel) : rule_(std::move(rule)), kernel_(std::move(kernel)) {}
 
-  // A `shaped_view` that holds the result, a std::tuple of them, or nothing for a kernel that returns nothing.
+  // A `shaped_view` that holds the result, a std::tuple of them, or else what the kernel returns.
   CONFORM_DETAIL_TEMPLATE
   requires detail::kernel_for<const Kernel, CONFORM_DETAIL_TYPES> CONFORM_DETAIL_INLINE constexpr decltype(auto)
   operator()(CONFORM_DETAIL_ANY_PARAMETERS) const {

@@ -45,6 +45,7 @@ struct output_terms {
 };
 
 // A size that no argument gives, such as the K of `nonzero(x) -> [K]`, is whatever the kernel made it.
+// It stays negative if the output has no such size.
 template <class Expected, class Actual>
 constexpr Expected completed(const Expected& expected, const Actual& actual) {
   constexpr argument_descriptor type = describe<Expected>::argument;
@@ -52,8 +53,7 @@ constexpr Expected completed(const Expected& expected, const Actual& actual) {
   for (int axis = 0, slot = 0; axis < type.count; ++axis) {
     if (type.dims[axis].size >= 0) continue;
     sizes[slot] = shape_access::held(expected)[slot];
-    if (sizes[slot] < 0 && actual.rank() == type.count) sizes[slot] = std::optional(actual[axis]).value_or(0);
-    if (sizes[slot] < 0) sizes[slot] = 0;  // the contract then refuses the result's own size or rank
+    if (sizes[slot] < 0 && actual.rank() == type.count) sizes[slot] = std::optional(actual[axis]).value_or(-1);
     ++slot;
   }
   return [&]<std::size_t... Slot>(std::index_sequence<Slot...>) {
@@ -75,15 +75,17 @@ CONFORM_DETAIL_FLATTEN constexpr bool is_exactly(const Expected& expected, const
   return true;
 }
 
-// Runs the contract on an output of another rank, which has no sizes to complete `expected` with.
+// For an output that cannot complete `expected`. The contract says why, unless its sizes are only unknown.
 template <std::same_as<any_shape> Shape>
-CONFORM_DETAIL_COLD constexpr void refuse_rank(const erased_rule& rule, const Shape& expected, const any_shape& actual,
-                                               std::string_view name, std::source_location where) {
+[[noreturn]] CONFORM_DETAIL_COLD void refuse_output(const erased_rule& rule, const Shape& expected,
+                                                    const any_shape& actual, std::string_view name,
+                                                    std::source_location where) {
   plan_key key;
   const auto named = [name](const unplanned_call& call) {
     return compiled_once<&run_unplanned_contract>::call(call, name);
   };
   run_unplanned<Shape, Shape>(named, {rule, descriptors<Shape, Shape>, 2}, nullptr, key, where, expected, actual);
+  throw_misuse("a kernel's output must know each size that no argument gives", where);
 }
 
 template <class Terms, class Expected, class Actual>
@@ -117,24 +119,22 @@ CONFORM_DETAIL_INLINE constexpr auto check_output(const Expected& expected, cons
   const auto actual = output_shape<Terms, static_rank<Expected>>(output, Terms::name, where);
   using agreement = typed_contract<Terms, Expected, std::remove_const_t<decltype(actual)>>;
   if constexpr (agreement::is_mistake) static_assert(shape_mistake<words_of<agreement>>::reported);
-  if constexpr (!MayBeOpen) {
-    return agree<Terms>(expected, actual, where);
-  } else {
-    if constexpr (describe<Expected>::held > 0 && static_rank<std::remove_const_t<decltype(actual)>> < 0) {
-      if (actual.rank() && actual.rank() != Expected::rank()) [[unlikely]]
-        refuse_rank(Terms::erased(), with_open_sizes(as_any_shape(expected)), actual, Terms::name, where);
+  auto refined = [&]() CONFORM_DETAIL_INLINE {
+    if constexpr (MayBeOpen && describe<Expected>::held > 0) {
+      const Expected whole = completed(expected, actual);
+      if constexpr (static_rank<std::remove_const_t<decltype(actual)>> < 0) {
+        if (negative_size(shape_access::held(whole), describe<Expected>::held).kind != error_kind::other)
+          refuse_output(Terms::erased(), with_open_sizes(as_any_shape(expected)), actual, Terms::name, where);
+      }
+      return agree<Terms>(whole, actual, where);
+    } else {
+      return agree<Terms>(expected, actual, where);
     }
-    auto refined = [&]() CONFORM_DETAIL_INLINE {
-      if constexpr (describe<Expected>::held > 0)
-        return agree<Terms>(completed(expected, actual), actual, where);
-      else
-        return agree<Terms>(expected, actual, where);
-    }();
-    if constexpr (std::same_as<Open, open_sizes>) {
-      if (!open.empty()) open.settle(Terms::index, as_any_shape(actual), Terms::brief_name, Terms::name, where);
-    }
-    return refined;
+  }();
+  if constexpr (std::same_as<Open, open_sizes>) {
+    if (!open.empty()) open.settle(Terms::index, as_any_shape(actual), Terms::brief_name, Terms::name, where);
   }
+  return refined;
 }
 
 template <class T>

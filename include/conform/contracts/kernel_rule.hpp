@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "conform/contracts/argument_roles.hpp"
 #include "conform/contracts/common_shape.hpp"
-#include "conform/contracts/kernel_arguments.hpp"
 #include "conform/contracts/open_sizes.hpp"
 
 namespace CONFORM_NAMESPACE::detail {
