@@ -55,7 +55,7 @@ TEST_CASE_TEMPLATE("one open size is whatever the kernel made it", Tensor, ranke
   CHECK(to_string(nonzero(Tensor{{9, 4}}, Tensor{{50, 2}}).shape()) == "[50,2]");
   CHECK_THROWS_AS(nonzero(Tensor{{9, 4}}, Tensor{{50, 3}}), shape_error);
   CHECK(THROWN(nonzero(Tensor{{9, 4}}, unranked{{-2, 2}})).find("never negative; expected [?,2]") != std::string::npos);
-  CHECK(THROWN(nonzero(Tensor{{9, 4}}, unranked{})) == "a kernel's output must know each size that no argument gives");
+  CHECK(THROWN(nonzero(Tensor{{9, 4}}, unranked{})) == "an output must know each of its sizes that no argument gives");
   CHECK(THROWN(nonzero(Tensor{{9, 4}}, unranked{{7, 2, 1}})) ==
         blames("nonzero", "result must be rank 2 but is rank 3; expected [?,2]; result is [7,2,1]"));
 }

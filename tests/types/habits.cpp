@@ -53,7 +53,7 @@ constexpr bool are_contiguous = ((std::ranges::contiguous_range<Lists> && std::r
 
 TEST_CASE("lists and texts are ranges") {
   static_assert(are_contiguous<text, list_view<int>, small_vector<int>, const small_vector<int, 4>, any_shapes>);
-  static_assert(std::is_convertible_v<int (&)[3], list_view<int>>);
+  static_assert(std::is_convertible_v<int(&)[3], list_view<int>>);
   static_assert(std::ranges::borrowed_range<list_view<int>> && std::ranges::view<list_view<int>>);
   static_assert(!std::ranges::borrowed_range<text>);
 

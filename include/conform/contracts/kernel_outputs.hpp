@@ -85,7 +85,7 @@ template <std::same_as<any_shape> Shape>
     return compiled_once<&run_unplanned_contract>::call(call, name);
   };
   run_unplanned<Shape, Shape>(named, {rule, descriptors<Shape, Shape>, 2}, nullptr, key, where, expected, actual);
-  throw_misuse("a kernel's output must know each size that no argument gives", where);
+  throw_misuse("an output must know each of its sizes that no argument gives", where);
 }
 
 template <class Terms, class Expected, class Actual>
