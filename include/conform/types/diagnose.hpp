@@ -22,7 +22,7 @@ constexpr void hold_to_type(context& c, shape_handle output, const argument_desc
     if (dim.size < 0 && dim.symbol.empty()) continue;
     const std::optional<int64_t> stated = dim.size >= 0 ? dim.size : c.parse_dim(dim.symbol).value();
     if (c.take_status() && stated && output[axis].value() != stated)
-      c.merge(*stated, output[axis], "the names in the arguments' types give that size");
+      c.merge(*stated, output[axis], "the names in the types of the arguments give that size");
   }
 }
 
