@@ -148,6 +148,10 @@ TEST_CASE("a 0 hides no other condition") {
   // B is 1 where C is 1, and 3 or 4 where C is 2.
   constexpr auto square = rule<"square(x: [A, A*B, A*C], y: [C*C//B]) -> [B]">;
   CHECK(fails(square.check(shape_t<"[?,?,?]">{0, 0, 0}, shape_t<"[?]">{1}), error_kind::unknown_size));
+  // A can be other than 0 only while B is 0, and must be from 3 to 8.
+  constexpr auto chain = rule<"chain(x: [(A+2)//(2*A), B*A], y: [C+A, A*B*B*C]) -> [A*B]">;
+  CHECK(said(chain.check(shape_t<"[?,?]">{0, 0}, shape_t<"[?,?]">{8, 0})) == "[0]");
+  CHECK_FALSE(chain.fits(shape_t<"[?,?]">{0, 0}, shape_t<"[?,?]">{2, 0}));
   // Either factor may be the larger.
   constexpr auto product = rule<"product(x: [C*A, A], y: [A*B, B*C]) -> [B%3]">;
   for (const int size : {3, 6, 15, 21})

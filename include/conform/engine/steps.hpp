@@ -118,16 +118,16 @@ struct program {
   }
 
  private:
-  // Changes one 0 / 0 at a time, for as long as that gets further.
+  // Changes one 0 / 0 at a time, for as long as that gets further. The last goes first, since trying an earlier one
+  // can give it a divisor and so overwrite its size.
   constexpr int improve(const int64_t* inputs, int64_t* registers) const {
     int failed = run(inputs, registers);
-    for (int free = 0, furthest = failed; free < failed && failed < count; ++free) {
-      if (!is_free(free, registers)) continue;
+    for (int free = failed, furthest = failed; failed < count && --free >= 0;) {
+      if (free >= failed || !is_free(free, registers)) continue;
       const int64_t old = registers[free];
       registers[free] = first_to_change(free, failed, inputs, registers);
       if (const int reached = run(inputs, registers); reached > furthest) {
-        furthest = reached;
-        free = -1;
+        free = furthest = reached;
       } else {
         registers[free] = old;
       }
