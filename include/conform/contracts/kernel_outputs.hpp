@@ -81,10 +81,8 @@ template <std::same_as<any_shape> Shape>
                                                     const any_shape& actual, std::string_view name,
                                                     std::source_location where) {
   plan_key key;
-  const auto named = [name](const unplanned_call& call) {
-    return compiled_once<&run_unplanned_contract>::call(call, name);
-  };
-  run_unplanned<Shape, Shape>(named, {rule, descriptors<Shape, Shape>, 2}, nullptr, key, where, expected, actual);
+  run_unplanned<Shape, Shape>(contract_runner{name}, {rule, descriptors<Shape, Shape>, 2}, nullptr, key, where,
+                              expected, actual);
   throw_misuse("an output must know each of its sizes that no argument gives", where);
 }
 

@@ -83,6 +83,15 @@ constexpr outcome run_unplanned_contract(const unplanned_call& call, std::string
   return error;
 }
 
+// As `run_rule`, for a contract on the tensor of that name.
+struct contract_runner {
+  std::string_view name;
+
+  constexpr outcome operator()(const unplanned_call& call) const {
+    return compiled_once<&run_unplanned_contract>::call(call, name);
+  }
+};
+
 // `Expected` is `absent` where the terms hold a pattern.
 template <class Terms, class Expected, class Actual>
 class typed_contract {
@@ -126,11 +135,8 @@ class typed_contract {
                                                                                                  where);
     } else {
       plan_key key;
-      const auto named = [name](const unplanned_call& call) {
-        return compiled_once<&run_unplanned_contract>::call(call, name);
-      };
-      return run_unplanned<type, Returned>(named, analysed::site(), &cache_for<Terms, Expected, Actual>, key, where,
-                                           expected, actual);
+      return run_unplanned<type, Returned>(contract_runner{name}, analysed::site(), &cache_for<Terms, Expected, Actual>,
+                                           key, where, expected, actual);
     }
   }
 
