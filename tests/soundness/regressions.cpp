@@ -95,6 +95,9 @@ TEST_CASE("a signature does not divide by a factor that may be 0") {
   CHECK(answer("sum(x: [B*(A+C)]) -> [A//C]", "[0]") == "[?]");
   CHECK(answer("rest(x: [B, C], y: [(B+A)*C]) -> [A]", "[3,N];[N]") == "[?]");
   CHECK(answer("floor(x: [(C+A)*(C//B)], y: [B, 2*C*B]) -> [A]", "[0];[N,4*N]") == "[?]");
+  CHECK(answer("parity(x: [(A%2)*(C+B)], y: [A+C, A]) -> [B]", "[0];[6,N]") == "[?]");
+  CHECK(answer("less(x: [A+2], y: [(A+B)*(1//A)]) -> [B]", "[N];[0]") == "[?]");
+  CHECK(answer("shift(x: [A, C], y: [A*(B-C)+3]) -> [B]", "[N,M];[3]") == "[?]");
   CHECK(answer("cube(x: [3*B*A], y: [B+2*A, A*B+2]) -> [B]", "?;[2,2]") == "[?]");
 
   context c;

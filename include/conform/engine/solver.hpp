@@ -411,7 +411,7 @@ class solver : public store {
     if (!pool.is_rational(cofactor) && !(is_variable && pool.is_whole(cofactor) && pool.nonnegative(cofactor))) {
       return ruling::open;
     }
-    if (!pool.is_rational(cofactor) && may_hold_for_any(pool.subtract(form_of(root(fixed.dim)), rest), cofactor)) {
+    if (!pool.is_rational(cofactor) && may_hold_for_any(form_of(root(fixed.dim)), cofactor, rest)) {
       c.is_product = holder.dim == c.other.dim;
       return ruling::open;
     }
@@ -424,12 +424,14 @@ class solver : public store {
     return define(top, solution);
   }
 
-  // Whether `size = cofactor * u` may turn out to be 0 = 0 * u, which says nothing of u. Names alone may divide, since
-  // the solution must hold for all their values.
-  constexpr bool may_hold_for_any(form size, form cofactor) {
+  // Whether `axis = cofactor * u + rest` may turn out to be 0 = 0 * u, which says nothing of u. Names alone may divide,
+  // since the solution must hold for all their values. An axis that is a number makes no such promise.
+  constexpr bool may_hold_for_any(form axis, form cofactor, form rest) {
+    const form size = pool.subtract(axis, rest);
     if (size == no_form) return true;
     if (pool.nonnegative(pool.offset(cofactor, -1)) || pool.nonnegative(pool.offset(size, -1))) return false;
     if (pool.is_rational(size)) return pool.is_zero(size);
+    if (pool.is_number(axis) && pool.is_whole(pool.apply(size_op::divide, size, cofactor))) return true;
     return pool[size].has_unknown || pool[cofactor].has_unknown || pool.nonnegative(pool.negate(size));
   }
 
