@@ -83,7 +83,8 @@ bool refuses_to_stretch(const diagnostic& error) {
 // A name is a promise for every value, so an equation in names is refuted even where it holds for the values at hand.
 bool breaks_promise(const diagnostic& error) {
   if (disguise::has_name(error.actual) && refuses_to_stretch(error)) return true;
-  if (error.rule == "regroup" && disguise::has_name(error.note)) return true;  // other values would be scrambled
+  if (error.rule == "regroup" && error.kind == error_kind::order)
+    return disguise::has_name(error.message());  // other values would be scrambled
   return (error.kind == error_kind::size || error.kind == error_kind::broadcast) &&
          (disguise::has_name(error.expected) || disguise::has_name(error.actual) || !error.witness.empty());
 }
