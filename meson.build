@@ -10,7 +10,12 @@ project(
 develop = not meson.is_subproject() and meson.get_external_property('develop', false)
 install_compiled = not meson.is_subproject() and meson.get_external_property('install_compiled', false)
 if develop
-  add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
+  cpp = meson.get_compiler('cpp')
+  # GCC builds the largest tests a fifth faster if it collects no garbage until it holds a gigabyte.
+  large_heap = '--param=ggc-min-heapsize=1000000'
+  speed_flags = cpp.get_id() == 'gcc' ? [large_heap] : []
+  cpp_command = cpp.cmd_array() + speed_flags
+  add_project_arguments('-Wconversion', '-Wshadow', speed_flags, language: 'cpp')
 endif
 
 boost = dependency('boost', version: '>=1.74', include_type: 'system')

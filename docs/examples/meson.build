@@ -1,4 +1,3 @@
-cpp = meson.get_compiler('cpp')
 python = find_program('python3')
 
 # What needs a missing library is left out. tests/tools/packages.txt finds each in the same way.

@@ -16,7 +16,7 @@ eigen_flags = run_command('pkg-config', '--cflags', 'eigen3', check: false).stdo
 foreach name : ['g++', 'clang++-19']
   compiler = find_program(name, required: false)
   if compiler.found()
-    command = [compiler.full_path(), compile_flags]
+    command = [compiler.full_path(), compile_flags, name == 'g++' ? large_heap : []]
     options = {'suite': name == 'g++' ? 'compile' : 'slow', 'timeout': 600}
     foreach source : mistakes
       test(f'@source@_@name@', python, args: [files('check.py', source + '.cpp'), command], kwargs: options)
@@ -47,7 +47,7 @@ foreach page : pages + '../../README.md'
   test(
     'docs_' + import('fs').stem(page),
     python,
-    args: [files('../tools/check_docs.py', page), conform_library, cpp.cmd_array(), compile_flags, eigen_flags],
+    args: [files('../tools/check_docs.py', page), conform_library, cpp_command, compile_flags, eigen_flags],
     suite: page.endswith('README.md') ? 'compile' : 'slow',
     priority: 1,
     timeout: 600,
@@ -63,7 +63,7 @@ foreach page : run_command(python, '-c', list_reference, meson.project_source_ro
   test(
     'docs_reference_' + import('fs').stem(page),
     python,
-    args: [files('../tools/check_docs.py', '../../docs/reference' / page), conform_library, cpp.cmd_array(), compile_flags],
+    args: [files('../tools/check_docs.py', '../../docs/reference' / page), conform_library, cpp_command, compile_flags],
     suite: 'slow',
   )
 endforeach

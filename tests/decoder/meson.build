@@ -18,7 +18,7 @@ decoder_driver = static_library('decoder_driver', objects: decoder_main)
 test(
   'decoder_mistakes',
   python,
-  args: [files('mistakes.py'), decoder_driver, unchecked_models, decoder_kernels, conform_library, '--', cpp.cmd_array()],
+  args: [files('mistakes.py'), decoder_driver, unchecked_models, decoder_kernels, conform_library, '--', cpp_command],
   suite: 'slow',
   priority: 1,
   timeout: 900,

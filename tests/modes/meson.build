@@ -6,7 +6,7 @@ foreach name : ['g++', 'clang++-19']
       test(
         f'mode_@kind@_@name@',
         python,
-        args: [files('modes.py'), kind, compiler.full_path(), compile_flags],
+        args: [files('modes.py'), kind, compiler.full_path(), compile_flags, name == 'g++' ? large_heap : []],
         suite: 'slow',
         priority: 1,
         timeout: 900,

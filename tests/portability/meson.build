@@ -1,4 +1,4 @@
-test('macros', python, args: [files('macros.py'), meson.project_source_root() / 'include', cpp.cmd_array()], suite: 'slow', timeout: 600)
+test('macros', python, args: [files('macros.py'), meson.project_source_root() / 'include', cpp_command], suite: 'slow', timeout: 600)
 
 # Meson's own CUDA support would make nvcc a requirement of the project.
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)

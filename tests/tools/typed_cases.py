@@ -1,6 +1,6 @@
 """Writes a test that puts a seeded sample of a corpus through types.
 
-typed_cases.py OUTPUT CORPUS [ROWS_PER_OP]
+typed_cases.py OUTPUT CORPUS ROWS_PER_OP
 
 Each sampled row is called with fixed sizes, with every size `?`, with a mix, and with `any_shape`.
 """
@@ -22,7 +22,7 @@ def argument(shape, hide):
     return f"shape<{dims}>", f"shape<{dims}>{{{', '.join(size for size, h in zip(sizes, hidden) if h)}}}"
 
 
-def main(output, corpus, rows_per_op=15):
+def main(output, corpus, rows_per_op):
     rows = [line.split("\t") for line in Path(corpus).read_text().splitlines() if not line.startswith("#")]
     out = ["#include <conform/rules.hpp>", '#include "support/typed_case.hpp"', "using namespace conform;"]
     for op in dict.fromkeys(row[0] for row in rows):
