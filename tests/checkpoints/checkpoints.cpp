@@ -304,6 +304,15 @@ TEST_CASE("sizes are solved whatever the order") {
   CHECK(blamed(check("e.{n}: []\nn = 2", {{"e.0", {}}}), missing) == names{"e.1"});
 }
 
+TEST_CASE("a given size that does not divide an axis is blamed, and leaves open only what the shapes do") {
+  const manifest file{{"q", {64, 32}}};
+  CHECK(check("q: [H*E, D]", file, {{"H", 7}}).to_text() ==
+        "sizes: H=7\nnot determined by the shapes: E\nparameters: 2048\n"
+        "error: H cannot be 7: q axis 0 must be E*H but is 64 (H = 7); q is [64,32]\n");
+  CHECK(check("q: [W, D]\nW = H*E", file, {{"H", 7}}).undetermined == names{"E"});
+  CHECK(check("q: [W, D]\nW % H == 0", file, {{"H", 7}}).undetermined.empty());
+}
+
 TEST_CASE("impossible tensors") {
   CHECK(messages(check("a: [D]", {{"a", {-1}}})) ==
         "a axis 0 must be at least 0 but is -1; a size is never negative; a is [-1]");

@@ -36,9 +36,9 @@ class checkpoint_checker {
     out.family = family;
     out.prefix = names_.prefix();
     out.parameter_count = list.parameter_count;
-    out.findings = fit_.looks_like_shard() ? findings_of_shard(list) : findings_of(list);
-    out.problems = std::move(list.problems);
     list_variables(out);
+    out.findings = fit_.looks_like_shard() ? findings_of_shard(list) : findings_of(list, out.undetermined);
+    out.problems = std::move(list.problems);
     add_notes(out);
     return out;
   }
@@ -46,7 +46,8 @@ class checkpoint_checker {
  private:
   static bool nothing(std::size_t) { return false; }
 
-  std::vector<checkpoint_finding> findings_of(const problem_list& list) const {
+  // Takes out of `undetermined` the sizes that are open only because a stated size is wrong.
+  std::vector<checkpoint_finding> findings_of(const problem_list& list, std::vector<std::string>& undetermined) const {
     const size_blame blame(fit_, stated_);
     if (blame.wrong.empty()) return finding_list::of(list, names_.tensors(), nothing);
     const checkpoint_fit corrected(names_, stated_, blame.doubted, true);
@@ -60,6 +61,9 @@ class checkpoint_checker {
     }
     // A count may differ from the file's only by tensors that are ignored.
     if (explained.empty() && fit_.contradictions().empty()) return finding_list::of(list, names_.tensors(), nothing);
+    std::erase_if(undetermined, [&](const std::string& name) {
+      return corrected.values()[schema_.variable_named.at(name)].has_value();
+    });
     std::vector<checkpoint_finding> out;
     for (const wrong_size& size : blame.wrong) {
       const std::string& key = stated_.sizes[size.stated].key;
@@ -95,7 +99,10 @@ class checkpoint_checker {
   void add_evidence(checkpoint_finding& finding, const std::vector<const checkpoint_problem*>& explained) const {
     text& note = finding.error.note;
     if (!finding.fitting) {
-      note.append(": ", (explained.empty() ? fit_.contradictions()[0] : explained[0]->error).message());
+      diagnostic evidence = explained.empty() ? fit_.contradictions()[0] : explained[0]->error;
+      // Its note says that no sizes fit the formula, but some would if the blamed size were different.
+      if (evidence.actual_size && !evidence.formula.empty() && evidence.expected.empty()) evidence.note = {};
+      note.append(": ", evidence.message());
     } else if (!explained.empty()) {
       const auto& [fault, tensor, error] = *explained[0];
       const bool is_missing = fault == checkpoint_fault::missing;
